@@ -1,6 +1,6 @@
 /* An interpreter that has tercel's core built in, and hands libFuzzer's inputs to harness.py. */
 #include "cpy/internals.h"
-#include "engine/decoder.h"
+#include "engine/decode/decoder.h"
 #include "module/binding.h"
 
 PyMODINIT_FUNC PyInit__core(void);

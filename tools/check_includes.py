@@ -12,7 +12,7 @@ FOLDERS = [
     "text",
     "cpy",
     "io",
-    "types",
+    "plan",
     "values",
     "engine",
     "formats",

@@ -99,7 +99,7 @@ class ArrayType:
         return np.iinfo(self.dtype).min, np.iinfo(self.dtype).max
 
     def layout(self) -> tuple[str, int, Shape | None]:
-        """For src/types/array.c: the kind and the size of the elements to read, and the shape."""
+        """For src/plan/array.c: the kind and the size of the elements to read, and the shape."""
         if self.dtype is None:
             return "\0", 8, self.shape
         if self.needs_cast:

@@ -1,6 +1,6 @@
 /* What orjson.dumps makes of each object. Its errors are all TypeErrors. */
 #include "base/stack.h"
-#include "compat/compat.h"
+#include "compat/drop_ins.h"
 #include "text/base64.h"
 
 /* As in tercel/compat/orjson.py. */

@@ -1,5 +1,5 @@
 /* orjson.loads. tercel/compat/_orjson_errors.py words its errors. */
-#include "compat/compat.h"
+#include "compat/drop_ins.h"
 #include "text/number_parse.h"
 
 /* An integer beyond 64 bits becomes a float. */

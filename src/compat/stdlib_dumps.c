@@ -3,7 +3,7 @@
  * Until the caller's own code has run, whatever goes wrong or is unusual is left to the standard
  * library, which starts again. With a `default` that may be impossible, so such a call is careful:
  * it watches for cycles, and raises the standard library's errors itself. */
-#include "compat/compat.h"
+#include "compat/drop_ins.h"
 
 /* As in tercel/compat/json.py. */
 enum {

@@ -4,7 +4,7 @@
  * number that a hook is to see as bytes, which JSON cannot give otherwise. The second calls the
  * hooks in the order of the text. */
 #include "base/stack.h"
-#include "compat/compat.h"
+#include "compat/drop_ins.h"
 #include "text/number_parse.h"
 
 /* The arguments after the text. Each is a callable or None. */

@@ -31,7 +31,7 @@ typedef struct {
     int errors, order, decimal_format, uuid_format, nan, duplicate_keys, max_depth;
     int ensure_ascii, canonical, allow_nan, strict, all_errors, typed_arrays;
     int from_attributes, str_keys;
-    int builtin_types; /* of convert, in the bits of types/plan.h */
+    int builtin_types; /* of convert, in the bits of plan/plan.h */
     int is_private;    /* a codec's: no other thread can change `type_hooks` */
 } tc_options;
 

@@ -1,8 +1,8 @@
 #include "module/converting.h"
 
 #include "cpy/names.h"
-#include "engine/typed.h"
-#include "formats/builtins/convert.h"
+#include "engine/decode/typed/steps.h"
+#include "engine/decode/typed/objects.h"
 #include "module/settings.h"
 
 static tc_settings settings;

@@ -1,5 +1,5 @@
 /* The extension module, tercel._core. */
-#include "compat/compat.h"
+#include "compat/drop_ins.h"
 #include "cpy/internals.h"
 #include "cpy/names.h"
 #include "cpy/stdlib.h"
@@ -7,12 +7,12 @@
 #include "io/fault.h"
 #include "module/binding.h"
 #include "module/converting.h"
-#include "module/records.h"
+#include "module/stream.h"
 #include "tercel_config.h"
-#include "types/plan.h"
+#include "plan/plan.h"
 #include "values/buffer.h"
 #include "values/raw.h"
-#include "values/struct.h"
+#include "values/struct/struct.h"
 
 #define DECLARE_FORMAT(name) extern const tc_format tc_##name##_format;
 #define FORMAT_ADDRESS(name) &tc_##name##_format,

@@ -1,8 +1,8 @@
 /* decode() and Decoder, for any format. */
 #include "cpy/names.h"
-#include "engine/typed.h"
+#include "engine/decode/typed/steps.h"
 #include "module/binding.h"
-#include "module/records.h"
+#include "module/stream.h"
 
 static PyObject *decode(PyObject *module, PyObject *const *args, Py_ssize_t count,
                         PyObject *names) {

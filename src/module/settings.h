@@ -2,7 +2,7 @@
 #ifndef TC_MODULE_SETTINGS_H
 #define TC_MODULE_SETTINGS_H
 
-#include "engine/format.h"
+#include "engine/contracts/format.h"
 
 enum { TC_MOST_OPTIONS = 16 };
 

@@ -2,7 +2,7 @@
 #ifndef TC_MODULE_TARGETS_H
 #define TC_MODULE_TARGETS_H
 
-#include "engine/format.h"
+#include "engine/contracts/format.h"
 
 /* Into a bytearray or a Buffer, which then ends with the message. -1 appends. Returns None. */
 PyObject *tc_encode_into(tc_encode_function *encode, const tc_options *options, PyObject *object,

@@ -1,5 +1,5 @@
 #include "formats/bon8/reader.h"
 
-#include "engine/decode.h"
+#include "engine/decode/templates/decode.h"
 
 TC_DEFINE_DECODER(bon8)

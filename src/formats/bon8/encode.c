@@ -1,5 +1,5 @@
 #include "formats/bon8/writer.h"
 
-#include "engine/encode.h"
+#include "engine/encode/templates/encode.h"
 
 TC_DEFINE_ENCODER(bon8)

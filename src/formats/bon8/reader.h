@@ -2,7 +2,7 @@
 #ifndef TC_FORMATS_BON8_READER_H
 #define TC_FORMATS_BON8_READER_H
 
-#include "engine/decoder.h"
+#include "engine/decode/decoder.h"
 #include "formats/bon8/wire.h"
 
 typedef struct {
@@ -26,8 +26,8 @@ TC_UNUSED static const tc_dialect tc_reader_dialect = {.null_name = "null",
                                                        .has_counts = true,
                                                        .missing_end = missing_end};
 
-#include "engine/counted_reader.h"
-#include "engine/plain_reader.h"
+#include "engine/mixins/counted_reader.h"
+#include "engine/mixins/plain_reader.h"
 
 /* Text that the end of the input stops is cut off, unless a splitter has seen what follows. */
 TC_INLINE tc_token read_text(tc_reader *r, tc_cursor *p) {

@@ -1,4 +1,4 @@
-#include "engine/split_heads.h"
+#include "engine/mixins/split_heads.h"
 #include "formats/bon8/wire.h"
 
 enum { BETWEEN_VALUES, IN_TEXT };

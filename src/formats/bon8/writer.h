@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-#include "engine/encoder.h"
+#include "engine/encode/encoder.h"
 #include "formats/bon8/wire.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef char tc_write_frame; /* nothing to remember */
 
 enum { TC_KEYS_ARE_TEXT = true, TC_COUNTS_COME_FIRST = true };
 
-#include "engine/sized_text.h"
+#include "engine/mixins/sized_text.h"
 
 TC_INLINE void tc_write_start(tc_writer *w, TC_UNUSED bool lines) {
     w->in_text = false;

@@ -1,4 +1,4 @@
-#include "engine/format.h"
+#include "engine/contracts/format.h"
 
 static const tc_option *const encode_options[] = {&tc_option_native_decimal_format,
                                                   &tc_option_native_uuid_format, NULL};

@@ -3,7 +3,7 @@
 #ifndef TC_FORMATS_BSON_READER_H
 #define TC_FORMATS_BSON_READER_H
 
-#include "engine/decoder.h"
+#include "engine/decode/decoder.h"
 #include "formats/bson/wire.h"
 
 typedef struct {
@@ -21,7 +21,7 @@ enum { TC_READS_TEXT = false, TC_MAPS_AS_KEYS = false };
 TC_UNUSED static const tc_dialect tc_reader_dialect = {
     .null_name = "null", .has_text_keys = true, .freezes_keys = true, .raw_is_map = true};
 
-#include "engine/reader.h"
+#include "engine/contracts/reader.h"
 
 TC_INLINE tc_cursor input_end(const tc_reader *r) { return r->d.input.data + r->d.input.size; }
 

@@ -3,7 +3,7 @@
 #define TC_FORMATS_BSON_SPECIAL_H
 
 #include "cpy/names.h"
-#include "engine/reader.h"
+#include "engine/contracts/reader.h"
 #include "formats/bson/wire.h"
 
 static PyObject *tc_decode_value(tc_reader *r, int depth);

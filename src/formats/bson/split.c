@@ -1,6 +1,6 @@
 /* Frames BSON. The note is the type of the element being passed, and value.pending counts the names
  * that are still to come in it. */
-#include "engine/splitter.h"
+#include "engine/contracts/splitter.h"
 #include "formats/bson/wire.h"
 
 static bool pass_name(tc_split *s) {

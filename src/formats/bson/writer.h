@@ -4,7 +4,7 @@
 #define TC_FORMATS_BSON_WRITER_H
 
 #include "cpy/names.h"
-#include "engine/encoder.h"
+#include "engine/encode/encoder.h"
 #include "formats/bson/wire.h"
 #include "text/digits.h"
 
@@ -17,7 +17,7 @@ typedef size_t tc_write_frame; /* the offset of the size */
 
 enum { TC_KEYS_ARE_TEXT = true, TC_COUNTS_COME_FIRST = false };
 
-#include "engine/sized_text.h"
+#include "engine/mixins/sized_text.h"
 
 /* Only a document may come next. */
 #define NO_ELEMENT SIZE_MAX

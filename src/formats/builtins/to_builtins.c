@@ -2,7 +2,7 @@
 
 #include "formats/builtins/writer.h"
 
-#include "engine/encode.h"
+#include "engine/encode/templates/encode.h"
 
 static PyObject *tuple_of_types(PyObject *iterable) {
     static const char complaint[] = "builtin_types must be an iterable of types";

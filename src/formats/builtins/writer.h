@@ -4,7 +4,7 @@
 #define TC_FORMATS_BUILTINS_WRITER_H
 
 #include "cpy/containers.h"
-#include "engine/encoder.h"
+#include "engine/encode/encoder.h"
 #include "text/base64.h"
 
 enum { SMALL_STACK = 64 };
@@ -28,7 +28,7 @@ enum { TC_KEYS_ARE_TEXT = false, TC_COUNTS_COME_FIRST = false };
 
 #define TC_WRITES_OBJECTS
 
-#include "engine/writer.h"
+#include "engine/contracts/writer.h"
 
 TC_COLD static bool grow_stack(tc_writer *w) {
     bool small = w->values == w->small;

@@ -1,5 +1,5 @@
 #include "formats/cbor/reader.h"
 
-#include "engine/decode.h"
+#include "engine/decode/templates/decode.h"
 
 TC_DEFINE_DECODER(cbor)

@@ -1,4 +1,4 @@
-#include "engine/format.h"
+#include "engine/contracts/format.h"
 
 static const tc_option tag_hook = TC_HOOK_OPTION("tag_hook", format_hook);
 static const tc_option typed_arrays = TC_FLAG_OPTION(typed_arrays, "False");

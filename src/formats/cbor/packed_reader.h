@@ -3,7 +3,7 @@
 #ifndef TC_FORMATS_CBOR_PACKED_READER_H
 #define TC_FORMATS_CBOR_PACKED_READER_H
 
-#include "engine/array_builder.h"
+#include "engine/decode/typed/array_builder.h"
 #include "formats/cbor/tags.h"
 
 #define TC_READS_PACKED_ARRAYS

@@ -3,7 +3,7 @@
 #ifndef TC_FORMATS_CBOR_PACKED_WRITER_H
 #define TC_FORMATS_CBOR_PACKED_WRITER_H
 
-#include "engine/array_view.h"
+#include "engine/encode/array_view.h"
 
 #define TC_WRITES_PACKED_ARRAYS
 

@@ -16,7 +16,7 @@ enum { TC_READS_TEXT = false, TC_MAPS_AS_KEYS = true };
 TC_UNUSED static const tc_dialect tc_reader_dialect = {
     .null_name = "null", .has_counts = true, .freezes_keys = true};
 
-#include "engine/counted_reader.h"
+#include "engine/mixins/counted_reader.h"
 
 TC_INLINE int tc_read_start(tc_reader *r) {
     r->references = NULL;

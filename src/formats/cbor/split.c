@@ -1,4 +1,4 @@
-#include "engine/split_heads.h"
+#include "engine/mixins/split_heads.h"
 #include "formats/cbor/wire.h"
 
 TC_INLINE head read_head(tc_split *s) {

@@ -3,7 +3,7 @@
 #define TC_FORMATS_CBOR_TAGS_H
 
 #include "cpy/names.h"
-#include "engine/reader.h"
+#include "engine/contracts/reader.h"
 #include "formats/cbor/references.h"
 #include "text/time_parse.h"
 

@@ -2,7 +2,7 @@
 #ifndef TC_FORMATS_CBOR_WIRE_H
 #define TC_FORMATS_CBOR_WIRE_H
 
-#include "engine/decoder.h"
+#include "engine/decode/decoder.h"
 
 /* The top three bits of an item's first byte. */
 enum {

@@ -5,7 +5,7 @@
 #include <float.h>
 
 #include "cpy/names.h"
-#include "engine/encoder.h"
+#include "engine/encode/encoder.h"
 #include "formats/cbor/wire.h"
 
 typedef struct {
@@ -16,7 +16,7 @@ typedef char tc_write_frame; /* nothing to remember */
 
 enum { TC_KEYS_ARE_TEXT = false, TC_COUNTS_COME_FIRST = true };
 
-#include "engine/counted_writer.h"
+#include "engine/mixins/counted_writer.h"
 
 TC_INLINE uint8_t *put_head(uint8_t *p, unsigned major, uint64_t argument) {
     if (argument < TC_CBOR_FOLLOWS) return put_coded(p, major | (unsigned)argument, 0, 0);

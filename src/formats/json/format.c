@@ -1,4 +1,4 @@
-#include "engine/format.h"
+#include "engine/contracts/format.h"
 
 #include "formats/json/reformat.h"
 

@@ -1,7 +1,7 @@
 /* json.format: changes the whitespace of a message and nothing else. */
 #include "formats/json/reformat.h"
 
-#include "engine/source.h"
+#include "engine/decode/source.h"
 #include "formats/json/reader.h"
 #include "io/out.h"
 

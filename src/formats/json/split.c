@@ -2,7 +2,7 @@
  *
  * Messages may span lines or share one. So that a line with an unclosed bracket does not swallow
  * those after it, a stream that proves to be JSON Lines is from then on cut at every newline. */
-#include "engine/splitter.h"
+#include "engine/contracts/splitter.h"
 #include "text/number_parse.h"
 #include "text/spaces.h"
 

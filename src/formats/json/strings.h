@@ -2,7 +2,7 @@
 #ifndef TC_FORMATS_JSON_STRINGS_H
 #define TC_FORMATS_JSON_STRINGS_H
 
-#include "engine/reader.h"
+#include "engine/contracts/reader.h"
 #include "text/escape.h"
 
 /* The value of four hexadecimal digits, or a negative number. */

@@ -2,8 +2,8 @@
 #ifndef TC_FORMATS_JSON_WALK_H
 #define TC_FORMATS_JSON_WALK_H
 
-#include "engine/compat.h"
-#include "engine/encode.h"
+#include "engine/rules.h"
+#include "engine/encode/templates/encode.h"
 
 static void use_notation(tc_writer *w, const tc_notation *notation) {
     w->notation = notation;

@@ -3,7 +3,7 @@
 #define TC_FORMATS_JSON_WRITER_H
 
 #include "cpy/names.h"
-#include "engine/encoder.h"
+#include "engine/encode/encoder.h"
 #include "text/escape.h"
 #include "text/float_batch.h"
 
@@ -22,7 +22,7 @@ typedef char tc_write_frame; /* nothing to remember */
 enum { TC_KEYS_ARE_TEXT = true, TC_COUNTS_COME_FIRST = false };
 #define TC_PRINTS_FLOATS true
 
-#include "engine/writer.h"
+#include "engine/contracts/writer.h"
 
 /* Long text is written in pieces, so that its worst case need not be reserved at once. */
 enum { PIECE = 6144 };

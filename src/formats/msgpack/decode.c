@@ -1,5 +1,5 @@
 #include "formats/msgpack/reader.h"
 
-#include "engine/decode.h"
+#include "engine/decode/templates/decode.h"
 
 TC_DEFINE_DECODER(msgpack)

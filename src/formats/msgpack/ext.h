@@ -2,7 +2,7 @@
 #ifndef TC_FORMATS_MSGPACK_EXT_H
 #define TC_FORMATS_MSGPACK_EXT_H
 
-#include "engine/decoder.h"
+#include "engine/decode/decoder.h"
 
 enum { TC_TIMESTAMP_CODE = -1 };
 

@@ -1,4 +1,4 @@
-#include "engine/format.h"
+#include "engine/contracts/format.h"
 
 #include "formats/msgpack/ext.h"
 

@@ -2,7 +2,7 @@
 #ifndef TC_FORMATS_MSGPACK_READER_H
 #define TC_FORMATS_MSGPACK_READER_H
 
-#include "engine/decoder.h"
+#include "engine/decode/decoder.h"
 #include "formats/msgpack/ext.h"
 
 typedef struct {
@@ -16,8 +16,8 @@ enum { TC_READS_TEXT = false, TC_MAPS_AS_KEYS = false };
 TC_UNUSED static const tc_dialect tc_reader_dialect = {
     .null_name = "None", .has_counts = true, .freezes_keys = true};
 
-#include "engine/counted_reader.h"
-#include "engine/plain_reader.h"
+#include "engine/mixins/counted_reader.h"
+#include "engine/mixins/plain_reader.h"
 
 /* An item whose first byte is followed by a number of `width` bytes. A special token is an
  * extension, whose span starts with its code, or an int beyond int64_t, which has no span. */

@@ -1,4 +1,4 @@
-#include "engine/split_heads.h"
+#include "engine/mixins/split_heads.h"
 
 /* A head whose first byte is followed by a size of `width` bytes, and then `extra` bytes. */
 TC_INLINE head sized(const tc_split *s, head_kind kind, size_t width, uint64_t extra) {

@@ -2,7 +2,7 @@
 #ifndef TC_FORMATS_MSGPACK_WRITER_H
 #define TC_FORMATS_MSGPACK_WRITER_H
 
-#include "engine/encoder.h"
+#include "engine/encode/encoder.h"
 #include "formats/msgpack/ext.h"
 
 typedef struct {
@@ -13,7 +13,7 @@ typedef char tc_write_frame; /* nothing to remember */
 
 enum { TC_KEYS_ARE_TEXT = false, TC_COUNTS_COME_FIRST = true };
 
-#include "engine/counted_writer.h"
+#include "engine/mixins/counted_writer.h"
 
 /* `code` is that of the shortest form, whose size has class `least`; longer ones follow it. */
 TC_INLINE uint8_t *put_size(tc_writer *w, uint8_t *p, unsigned code, unsigned least, size_t size,

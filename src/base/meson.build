@@ -1,0 +1,4 @@
+shared_sources += files(
+  'pages.c',
+  'stack.c',
+)

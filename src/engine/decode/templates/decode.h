@@ -1,0 +1,63 @@
+/* One call to decode, as a template: include a format's reader.h first. */
+#ifndef TC_ENGINE_DECODE_TEMPLATES_DECODE_H
+#define TC_ENGINE_DECODE_TEMPLATES_DECODE_H
+
+#include "engine/decode/templates/wire.h"
+#include "engine/contracts/format.h"
+#include "engine/decode/source.h"
+
+TC_INLINE PyObject *decode_message(tc_reader *r, PyObject *plan) {
+    if (plan) return typed_next(r, ((tc_plan *)plan)->root, 0);
+    return decode_from(r, &r->d.workspace->first, 0);
+}
+
+static PyObject *decode_lines(tc_reader *r, PyObject *plan) {
+    size_t count = 0;
+    for (; !tc_read_done(r, &r->d.at); count++) {
+        PyObject *value = decode_message(r, plan);
+        if (!value) value = stand_in(tc_typed_recover_item(&r->d, count, 0));
+        if (!value || !tc_decoder_push(&r->d, value)) return NULL;
+    }
+    PyObject *list = tc_list_from_items(r->d.top - count, count);
+    if (list) r->d.top -= count;
+    return list;
+}
+
+/* A tc_decode_function. */
+TC_INLINE PyObject *tc_decode(const tc_options *options, PyObject *plan, PyObject *source,
+                              const tc_part *part, bool lines) {
+    tc_reader r;
+    PyObject *result = NULL;
+    if (part)
+        r.d.input = (tc_input){.data = part->data, .size = part->size, .owner = Py_NewRef(source)};
+    else if (tc_source_open(&r.d.input, source, TC_READS_TEXT, options->errors) < 0)
+        return NULL;
+    if (tc_likely(tc_decoder_open(&r.d, options, TC_READER_TITLE) == 0)) {
+        r.d.note = part ? part->note : 0;
+        if (plan) tc_typed_open(&r.d, &tc_reader_dialect);
+        if (tc_likely(tc_read_start(&r) == 0))
+            result = lines ? decode_lines(&r, plan) : decode_message(&r, plan);
+        if (tc_likely(result || (plan && tc_typed_read_through(&r.d))) &&
+            tc_unlikely(!tc_read_done(&r, &r.d.at))) {
+            Py_CLEAR(result);
+            tc_decoder_malformed_as(&r.d, r.d.at, r.d.at + TC_READS_TEXT, "trailing characters");
+        }
+        if (plan) result = tc_typed_close(&r.d, result, TC_READS_TEXT ? r.d.input.data : NULL);
+        tc_decoder_close(&r.d);
+        tc_read_release(&r);
+        if (tc_unlikely(!result))
+            tc_fault_finish_decode(&r.d.fault, TC_READS_TEXT ? r.d.input.data : NULL,
+                                   r.d.input.size);
+    }
+    tc_input_close(&r.d.input);
+    return result;
+}
+
+#define TC_DEFINE_DECODER(format)                                                            \
+    PyObject *TC_ISA_SYMBOL(tc_##format##_decode)(const tc_options *options, PyObject *plan, \
+                                                  PyObject *source, const tc_part *part,     \
+                                                  bool lines) {                              \
+        return tc_decode(options, plan, source, part, lines);                                \
+    }
+
+#endif

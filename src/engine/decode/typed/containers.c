@@ -1,0 +1,268 @@
+/* Makes collections and records out of decoded values. */
+#include "engine/decode/typed/steps.h"
+
+#include "cpy/names.h"
+#include "values/struct/struct.h"
+
+static int describe_struct(tc_record *record) {
+    tc_struct_class *cls = (tc_struct_class *)record->cls;
+    if (!tc_is_struct_class(record->cls) || cls->count != record->count) {
+        PyErr_Format(PyExc_TypeError, "Type %R is not fully defined", record->cls);
+        return -1;
+    }
+    record->from_array = cls->array_like;
+    record->forbids_unknown = cls->forbid_unknown_fields;
+    record->extra = cls->extra < 0 ? NULL : &record->fields[cls->extra];
+    record->tag = cls->tag;
+    record->tag_key = cls->tag_key.str;
+    return 0;
+}
+
+int tc_typed_plan(const tc_options *options, PyObject **plan) {
+    tc_plan *found =
+        tc_plan_for(options->type, options->type_hooks, options->all_errors, describe_struct);
+    if (!found) return -1;
+    if (found->root->makes == TC_ANY) Py_CLEAR(found);
+    *plan = (PyObject *)found;
+    return 0;
+}
+
+bool tc_typed_make_room(tc_decoder *d, size_t count) {
+    while ((size_t)(d->stack_end - d->top) < count)
+        if (!tc_decoder_grow_stack(d, NULL)) return false;
+    return true;
+}
+
+/* Gives up the `count` values of a container that has had errors set aside. */
+TC_COLD static PyObject *discard(tc_decoder *d, size_t count) {
+    tc_decoder_unwind(d, tc_decoder_height(d) - count);
+    return NULL;
+}
+
+bool tc_typed_may_hash(tc_decoder *d, PyObject *value, int depth) {
+    if (tc_likely(!PyType_HasFeature(Py_TYPE(value), Py_TPFLAGS_HEAPTYPE | Py_TPFLAGS_HAVE_GC)))
+        return true;
+    tc_decoder_call_out(d);
+    return tc_decoder_may_hash(d, NULL, depth);
+}
+
+static PyObject *make_set(tc_decoder *d, const tc_node *node, size_t count, int depth) {
+    PyObject *set = node->makes & TC_SET ? PySet_New(NULL) : PyFrozenSet_New(NULL);
+    PyObject **items = d->top - count;
+    for (size_t i = 0; set && i < count; i++) {
+        if (tc_typed_may_hash(d, items[i], depth) && PySet_Add(set, items[i]) == 0) continue;
+        if (PyErr_ExceptionMatches(PyExc_TypeError))
+            tc_fault_wrap(&d->fault, tc_errors.ValidationTypeError, -1);
+        else if (!d->fault.steps && PyErr_ExceptionMatches(PyExc_RecursionError))
+            tc_fault_recast(&d->fault, tc_errors.DecodeRecursionError, -1);
+        tc_fault_index(&d->fault, i);
+        Py_CLEAR(set);
+    }
+    for (size_t i = 0; set && i < count; i++) Py_DECREF(*--d->top);
+    return set;
+}
+
+PyObject *tc_typed_items(tc_decoder *d, const tc_node *node, size_t count, int depth) {
+    if (tc_typed_spoiled(d, depth)) return discard(d, count);
+    if (!(node->makes & (TC_LIST | TC_TUPLE))) return make_set(d, node, count, depth);
+    PyObject *result = node->makes & TC_LIST ? tc_list_from_items(d->top - count, count)
+                                             : tc_tuple_from_items(d->top - count, count);
+    if (result) d->top -= count;
+    return result;
+}
+
+PyObject *tc_typed_entries(tc_decoder *d, const tc_node *node, PyObject *dict, bool counted) {
+    static tc_lazy frozen_dict = TC_LAZY("builtins", "frozendict");
+    if (node->map_limits && !counted &&
+        !tc_limits_length(node->map_limits, &d->fault, "object", (size_t)PyDict_GET_SIZE(dict)))
+        Py_CLEAR(dict);
+    return dict && node->makes & TC_FROZENDICT ? tc_lazy_call(&frozen_dict, "(N)", dict) : dict;
+}
+
+bool tc_record_store(tc_decoder *d, const tc_record *record, const tc_record_field *field,
+                     PyObject *value, const uint8_t *at) {
+    PyObject **slot = d->top + field->slot;
+    if (*slot) {
+        tc_decoder_call_out(d);
+        Py_SETREF(*slot, value);
+        return d->options->duplicate_keys == TC_DUPLICATES_LAST ||
+               tc_decoder_refuse_duplicate(d, at, field->key);
+    }
+    *slot = value;
+    /* A TypedDict has no tag, so that slot counts its keys. */
+    PyObject **counter = tc_record_slot(d, record, TC_TAG_SLOT);
+    int64_t seen = 0;
+    if (*counter) tc_int_get(*counter, &seen);
+    Py_XSETREF(*counter, tc_int_new(seen + 1));
+    return *counter &&
+           (counter[TC_ORDER_SLOTS + seen] = tc_int_new(field - record->fields)) != NULL;
+}
+
+bool tc_record_store_unknown(tc_decoder *d, const tc_record *record, PyObject *key, PyObject *value,
+                             const uint8_t *at) {
+    PyObject **dict = tc_record_slot(d, record, TC_UNKNOWN_SLOT);
+    bool stored =
+        (*dict || (*dict = PyDict_New())) && tc_decoder_insert(d, at, *dict, key, value) == 0;
+    Py_DECREF(value);
+    return stored;
+}
+
+/* Checks that no required field is absent, unless errors are being gathered: then it notes all. */
+TC_COLD static bool check_presence(tc_decoder *d, const tc_record *record, int depth,
+                                   bool by_name) {
+    for (size_t i = 0; i < record->count; i++) {
+        const tc_record_field *field = &record->fields[i];
+        if (!field->required || d->top[field->slot]) continue;
+        tc_typed_fail(d, "Object missing required field `%U`", by_name ? field->name : field->key);
+        if (!tc_typed_gather(d, depth - 1) || d->typed.error_count == TC_MOST_ERRORS) return false;
+    }
+    return true;
+}
+
+static bool is_builtin_class(PyObject *object) {
+    return PyType_CheckExact(object) &&
+           !PyType_HasFeature((PyTypeObject *)object, Py_TPFLAGS_HEAPTYPE);
+}
+
+/* Gives the absent fields their defaults. False, with nothing raised, if a required one is absent.
+ */
+TC_OUTLINE bool fill_defaults(tc_decoder *d, const tc_record *record, size_t first) {
+    PyObject **values = d->top - record->slots;
+    for (size_t i = first; i < record->least; i++)
+        if (!values[i] && record->fields[i].required) return false;
+    for (size_t i = first; i < record->count; i++) {
+        if (values[i]) continue;
+        tc_field own = {.default_value = record->fields[i].default_value,
+                        .default_factory = record->fields[i].factory};
+        const tc_field *field =
+            record->kind == TC_RECORD_STRUCT ? &((tc_struct_class *)record->cls)->fields[i] : &own;
+        if (tc_field_is_required(field)) {
+            if (record->kind == TC_RECORD_DATACLASS) continue;
+            PyErr_Format(PyExc_TypeError, "Field %R has no default", record->fields[i].name);
+            return false;
+        }
+        if (field->default_factory && !is_builtin_class(field->default_factory))
+            tc_decoder_call_out(d);
+        if (!(values[i] = tc_field_default(field))) return false;
+    }
+    return true;
+}
+
+/* Must come before Python code that can reach the values of a record's fields. */
+TC_INLINE void expose_fields(tc_decoder *d) {
+    d->typed.exposures++;
+    tc_decoder_call_out(d);
+}
+
+/* Steals the object. */
+static PyObject *after_init(tc_decoder *d, PyObject *object, bool succeeded) {
+    if (succeeded) return object;
+    Py_DECREF(object);
+    return tc_decoder_blame_value(d, NULL);
+}
+
+/* Empties the slots whose values an object has taken over, and pops them with the others. */
+TC_INLINE void release_slots(tc_decoder *d, const tc_record *record) {
+    PyObject **rest = tc_record_slot(d, record, 0);
+    d->top -= record->slots;
+    Py_XDECREF(rest[TC_TAG_SLOT]);
+    Py_XDECREF(rest[TC_UNKNOWN_SLOT]);
+}
+
+TC_INLINE PyObject *make_struct(tc_decoder *d, const tc_record *record) {
+    tc_struct_class *cls = (tc_struct_class *)record->cls;
+    PyObject *object = tc_struct_alloc(cls), **values = d->top - record->slots;
+    if (tc_unlikely(!object)) return NULL;
+    for (size_t i = 0; i < record->count; i++) *tc_struct_slot(object, &cls->fields[i]) = values[i];
+    release_slots(d, record);
+    if (tc_unlikely(cls->post_init)) expose_fields(d);
+    return after_init(d, object, tc_struct_finish(cls, object) == 0);
+}
+
+static bool call_initializer(tc_decoder *d, PyObject *function, PyObject *object) {
+    expose_fields(d);
+    PyObject *result = tc_decoder_call(d, NULL, function, object, NULL);
+    Py_XDECREF(result);
+    return result != NULL;
+}
+
+/* An instance that only the nearest built-in class has had a hand in. */
+static PyObject *bare_instance(PyTypeObject *type) {
+    PyTypeObject *base = type;
+    while (PyType_HasFeature(base, Py_TPFLAGS_HEAPTYPE)) base = base->tp_base;
+    if (!base->tp_new) return PyErr_Format(PyExc_TypeError, "cannot create %R instances", type);
+    PyObject *nothing = PyTuple_New(0);
+    PyObject *object = nothing ? base->tp_new(type, nothing, NULL) : NULL;
+    Py_XDECREF(nothing);
+    return object;
+}
+
+TC_OUTLINE PyObject *make_dataclass(tc_decoder *d, const tc_record *record) {
+    PyTypeObject *type = (PyTypeObject *)record->cls;
+    PyObject *object = bare_instance(type), **values = d->top - record->slots;
+    if (!object) return NULL;
+    bool made = !record->pre_init || call_initializer(d, record->pre_init, object);
+    for (size_t i = 0; made && i < record->count; i++) {
+        if (!values[i]) continue;
+        PyObject *name = record->fields[i].name;
+        PyObject *shadow =
+            d->collector_paused || d->typed.trials ? tc_type_lookup(type, name) : NULL;
+        if (shadow && Py_TYPE(shadow)->tp_descr_set && !Py_IS_TYPE(shadow, &PyMemberDescr_Type))
+            expose_fields(d);
+        made = PyObject_GenericSetAttr(object, name, values[i]) == 0;
+        Py_CLEAR(values[i]);
+    }
+    if (made) release_slots(d, record);
+    return after_init(
+        d, object, made && (!record->post_init || call_initializer(d, record->post_init, object)));
+}
+
+TC_OUTLINE PyObject *make_typeddict(tc_decoder *d, const tc_record *record) {
+    PyObject *dict = PyDict_New(), **values = d->top - record->slots;
+    PyObject **order = tc_record_slot(d, record, TC_ORDER_SLOTS);
+    for (size_t i = 0; dict && i < record->count && order[i]; i++) {
+        int64_t index;
+        tc_int_get(order[i], &index);
+        if (PyDict_SetItem(dict, record->fields[index].name, values[index]) < 0) Py_CLEAR(dict);
+    }
+    for (size_t i = 0; dict && i < record->slots; i++) Py_XDECREF(*--d->top);
+    return dict;
+}
+
+TC_OUTLINE PyObject *make_tuple(tc_decoder *d, const tc_record *record) {
+    PyObject **values = d->top - record->slots;
+    PyObject *tuple = record->cls ? tc_tuple_subclass_from_items((PyTypeObject *)record->cls,
+                                                                 values, record->count)
+                                  : tc_tuple_from_items(values, record->count);
+    if (tuple) release_slots(d, record);
+    return tuple;
+}
+
+/* Moves the unknown keys into the field that is for them. */
+TC_OUTLINE bool take_extra(tc_decoder *d, const tc_record *record) {
+    PyObject **unknown = tc_record_slot(d, record, TC_UNKNOWN_SLOT);
+    if (!*unknown) return true;
+    Py_XSETREF(d->top[record->extra->slot],
+               tc_typed_entries(d, record->extra->node, *unknown, false));
+    *unknown = NULL;
+    return d->top[record->extra->slot] != NULL;
+}
+
+PyObject *tc_record_finish(tc_decoder *d, const tc_record *record, int depth, bool by_name) {
+    if (tc_unlikely(record->extra) && !take_extra(d, record)) return NULL;
+    PyObject **values = d->top - record->slots;
+    size_t present = 0;
+    while (present < record->count && values[present]) present++;
+    if (tc_unlikely(d->typed.gathering ||
+                    (present < record->count && record->kind == TC_RECORD_TYPEDDICT))) {
+        if (!check_presence(d, record, depth, by_name)) return NULL;
+        if (tc_typed_spoiled(d, depth)) return discard(d, record->slots);
+    }
+    if (tc_unlikely(record->kind == TC_RECORD_TYPEDDICT)) return make_typeddict(d, record);
+    if (present < record->count && !fill_defaults(d, record, present)) {
+        if (!PyErr_Occurred()) check_presence(d, record, depth, by_name);
+        return NULL;
+    }
+    if (tc_likely(record->kind == TC_RECORD_STRUCT)) return make_struct(d, record);
+    return record->kind == TC_RECORD_DATACLASS ? make_dataclass(d, record) : make_tuple(d, record);
+}

@@ -1,0 +1,51 @@
+/* The hooks of typed decoding, and what one call remembers in order not to repeat itself. */
+#include "engine/decode/typed/steps.h"
+
+static PyObject *memo_key(const void *subject, const void *place) {
+    const void *both[] = {subject, place};
+    return PyBytes_FromStringAndSize((const char *)both, sizeof both);
+}
+
+PyObject *tc_typed_recall(tc_decoder *d, const void *subject, const void *place) {
+    PyObject *key = d->typed.memo ? memo_key(subject, place) : NULL;
+    PyObject *note = key ? PyDict_GetItemWithError(d->typed.memo, key) : NULL;
+    Py_XDECREF(key);
+    return note;
+}
+
+bool tc_typed_remember(tc_decoder *d, const void *subject, const void *place, PyObject *note) {
+    if (note && !d->typed.memo) d->typed.memo = PyDict_New();
+    PyObject *key = note && d->typed.memo ? memo_key(subject, place) : NULL;
+    bool stored = key && PyDict_SetItem(d->typed.memo, key, note) == 0;
+    Py_XDECREF(key);
+    Py_XDECREF(note);
+    return stored;
+}
+
+PyObject *tc_typed_custom(tc_decoder *d, const tc_detour *custom, PyObject *value, bool *declined) {
+    *declined = false;
+    tc_decoder_call_out(d);
+    if (d->options->hook)
+        Py_SETREF(value, tc_decoder_call(d, NULL, d->options->hook, custom->annotation, value));
+    if (!value) {
+        *declined = custom->count > 0 && PyErr_ExceptionMatches(PyExc_NotImplementedError);
+        if (!*declined) return tc_decoder_blame_value(d, NULL);
+        PyErr_Clear();
+        return NULL;
+    }
+    int fits = PyObject_IsInstance(value, custom->cls);
+    if (fits == 0 && PyType_Check(custom->cls))
+        tc_typed_fail(d, "Expected `%s`, got `%s`", ((PyTypeObject *)custom->cls)->tp_name,
+                      Py_TYPE(value)->tp_name);
+    else if (fits == 0)
+        tc_typed_fail(d, "Expected `%R`, got `%s`", custom->cls, Py_TYPE(value)->tp_name);
+    if (fits <= 0) Py_CLEAR(value);
+    return value;
+}
+
+PyObject *tc_typed_apply(tc_decoder *d, const tc_detour *detour, PyObject *value) {
+    if (!value || !detour->function) return value;
+    d->typed.exposures++;
+    Py_SETREF(value, tc_decoder_call(d, NULL, detour->function, value, NULL));
+    return value ? value : tc_decoder_blame_value(d, NULL);
+}

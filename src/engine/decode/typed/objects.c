@@ -1,0 +1,279 @@
+/* What typed decoding does with objects. */
+#include "engine/decode/typed/objects.h"
+#include "cpy/names.h"
+
+#include "engine/decode/typed/object_reader.h"
+
+#include "engine/decode/templates/typed.h"
+
+static const tc_dialect dialect = {.null_name = "null", .has_base64 = true};
+
+TC_INLINE PyObject *source_object(tc_reader *r) { return object_at(r->d.at); }
+TC_INLINE tc_cursor source_start(TC_UNUSED tc_reader *r) { return NULL; }
+TC_INLINE size_t source_count(TC_UNUSED tc_reader *r, size_t frame) {
+    return frame_at(frame)->count;
+}
+
+TC_INLINE bool source_is_plain_special(const tc_node *node, tc_token token) {
+    PyTypeObject *type = Py_TYPE(object_of(token));
+    return node->plain & (type == &PyUnicode_Type          ? TC_STR
+                          : type == &PyLong_Type           ? TC_INT
+                          : type == &PyFloat_Type          ? TC_FLOAT
+                          : type == &PyBool_Type           ? TC_BOOL
+                          : object_of(token) == Py_None    ? TC_NONE
+                          : type == tc_time_types.datetime ? TC_DATETIME
+                                                           : 0);
+}
+
+static PyObject *source_untyped(tc_reader *r, tc_token token, int depth) {
+    return tc_read_special(r, token, depth);
+}
+
+static PyObject *source_raw(tc_reader *r, const tc_node *node, int depth) {
+    return source_special(r, node, next_token(r), depth);
+}
+
+static bool source_skip(TC_UNUSED tc_reader *r, TC_UNUSED int depth) { return true; }
+
+static PyObject *source_field_name(tc_reader *r, tc_token token) {
+    if (PyUnicode_Check(object_of(token))) return Py_NewRef(object_of(token));
+    return tc_typed_fail(&r->d, "Expected `str`");
+}
+
+static PyObject *source_key(tc_reader *r, const tc_node *node, tc_token token,
+                            TC_UNUSED size_t *misses, int depth) {
+    PyObject *key = object_of(token);
+    if (PyUnicode_CheckExact(key) && node->plain & TC_STR && !node->routes) return Py_NewRef(key);
+    bool outer = r->d.typed.in_text_key;
+    r->d.typed.in_text_key = r->d.options->str_keys;
+    key = tc_typed_convert(&r->d, node, key, depth);
+    r->d.typed.in_text_key = outer;
+    return key;
+}
+
+static int source_start_dict(tc_reader *r, TC_UNUSED const tc_node *node, size_t frame,
+                             dict_under_way *so_far, TC_UNUSED int depth) {
+    return start_empty_dict(r, frame, so_far);
+}
+
+static int source_insert(tc_reader *r, TC_UNUSED tc_token key_token, PyObject *dict, PyObject *key,
+                         PyObject *value) {
+    if (PyDict_SetItem(dict, key, value) == 0) return 0;
+    if (PyErr_ExceptionMatches(PyExc_TypeError))
+        tc_fault_wrap(&r->d.fault, tc_errors.ValidationTypeError, -1);
+    tc_fault_step(&r->d.fault, TC_STEP_KEY, NULL);
+    return -1;
+}
+
+/* Steals the tag's value, which is NULL if there is none. */
+static PyObject *index_of_tag(tc_reader *r, const tc_tagged *tagged, PyObject *tag, int depth) {
+    if (!tag)
+        return PyErr_Occurred()
+                   ? NULL
+                   : tc_typed_fail(&r->d, "Object missing required field `%U`", tagged->field->key);
+    Py_SETREF(tag, tc_typed_convert(&r->d, tagged->node, tag, depth));
+    if (!tag) tc_fault_step(&r->d.fault, TC_STEP_FIELD, tagged->field->key);
+    return tag;
+}
+
+static PyObject *source_find_tag(tc_reader *r, const tc_tagged *tagged, size_t frame,
+                                 TC_UNUSED bool *tag_was_first, int depth) {
+    PyObject *tag = PyDict_GetItemWithError(frame_at(frame)->container, tagged->field->key);
+    return index_of_tag(r, tagged, Py_XNewRef(tag), depth);
+}
+
+static int source_form(TC_UNUSED tc_reader *r, tc_token token) {
+    PyObject *object = object_of(token);
+    if (object == Py_None) return TC_FORM_NULL;
+    if (PyLong_Check(object)) return PyBool_Check(object) ? TC_FORM_BOOL : TC_FORM_INT;
+    if (PyUnicode_Check(object)) return TC_FORM_STR;
+    if (PyList_Check(object) || PyTuple_Check(object) || PyAnySet_Check(object))
+        return TC_FORM_ARRAY;
+    if (tc_is_any_dict(object)) return TC_FORM_MAP;
+    if (PyFloat_CheckExact(object)) return TC_FORM_FLOAT;
+    return PyBytes_Check(object) || PyByteArray_Check(object) || PyMemoryView_Check(object)
+               ? TC_FORM_BYTES
+               : TC_FORM_OTHER;
+}
+
+TC_INLINE PyObject *read_container(tc_reader *r, const tc_node *node, PyObject *container,
+                                   int depth) {
+    TC_LOCK_SEQUENCE(container);
+    bool is_map = PyDict_Check(container);
+    tc_frame frame = {.container = container,
+                      .count = (size_t)(is_map ? PyDict_GET_SIZE(container) : Py_SIZE(container))};
+    tc_token token = {.frame = (size_t)&frame};
+    PyObject *result =
+        is_map ? typed_map(r, node, token, depth) : typed_array(r, node, token, depth);
+    Py_XDECREF(frame.key);
+    Py_XDECREF(frame.value);
+    return result;
+}
+
+/* Steals a list, a tuple or a dict, which may be NULL. */
+static PyObject *from_container(tc_reader *r, const tc_node *node, PyObject *container, int depth) {
+    if (container) Py_SETREF(container, read_container(r, node, container, depth));
+    return container;
+}
+
+/* A dict of a mapping's entries, in its own order. */
+static PyObject *entries_of(PyObject *mapping) {
+    PyObject *dict = PyDict_New();
+    if (dict && PyDict_Update(dict, mapping) < 0) Py_CLEAR(dict);
+    return dict;
+}
+
+/* A field of an object that is no dict. NULL with nothing raised if it has none. */
+static PyObject *get_field(const tc_decoder *d, PyObject *object, PyObject *name) {
+    /* A field named `items` or `keys` must not find a mapping's method. */
+    bool by_key_only =
+        !d->options->from_attributes && PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_MAPPING);
+    for (int by_key = by_key_only; by_key <= PyMapping_Check(object); by_key++) {
+        PyObject *value = by_key ? PyObject_GetItem(object, name) : PyObject_GetAttr(object, name);
+        if (value || !PyErr_ExceptionMatches(PyExc_Exception) ||
+            PyErr_ExceptionMatches(PyExc_MemoryError) ||
+            PyErr_ExceptionMatches(PyExc_RecursionError))
+            return value;
+        PyErr_Clear();
+    }
+    return NULL;
+}
+
+/* A record from an object's attributes or items. They may go by the fields' names or by their
+ * keys; the first renamed field that is found settles which. */
+TC_OUTLINE PyObject *from_attributes(tc_reader *r, const tc_record *record, PyObject *object,
+                                     int depth) {
+    enum { UNSETTLED, BY_NAME, BY_KEY } spelling = UNSETTLED;
+    tc_decoder *d = &r->d;
+    if (!tc_typed_reserve(d, record->slots)) return NULL;
+    for (size_t i = record->tag ? 0 : 1; i <= record->count; i++) {
+        const tc_record_field *field = &record->fields[i ? i - 1 : record->count];
+        PyObject *name = spelling == BY_KEY ? field->key : field->name;
+        PyObject *value = get_field(d, object, name);
+        if (spelling == UNSETTLED && field->name != field->key) {
+            if (!value && !PyErr_Occurred()) value = get_field(d, object, name = field->key);
+            if (value) spelling = name == field->key ? BY_KEY : BY_NAME;
+        }
+        if (!value && (PyErr_Occurred() || (field->required && !d->typed.gathering))) break;
+        if (!value) continue;
+        Py_SETREF(value, tc_typed_convert(d, field->node, value, depth));
+        if (!value && !(value = stand_in(tc_typed_recover(d, TC_STEP_FIELD, name, depth))))
+            return NULL;
+        d->top[field->slot] = value;
+    }
+    return PyErr_Occurred() ? NULL : tc_record_finish(d, record, depth, spelling != BY_KEY);
+}
+
+static bool is_instance(const tc_record *record, const tc_tagged *tagged, PyObject *object) {
+    for (size_t i = 0; tagged && i < tagged->count; i++)
+        if (is_instance(tagged->records[i], NULL, object)) return true;
+    return record && record->kind != TC_RECORD_TYPEDDICT &&
+           record->cls == (PyObject *)Py_TYPE(object);
+}
+
+/* What is neither a scalar nor a built-in container. */
+static PyObject *from_other(tc_reader *r, const tc_node *node, PyObject *object, int depth) {
+    bool is_mapping = PyMapping_Check(object), by_attribute = r->d.options->from_attributes;
+    const tc_record *record = node->map_record;
+    const tc_tagged *tagged = node->map_tagged;
+    if (is_mapping && node->makes & TC_ENTRIES) {
+        PyObject *keys;
+        int has_keys = PyObject_GetOptionalAttr(object, TC_NAME(keys), &keys);
+        Py_XDECREF(keys);
+        if (has_keys)
+            return has_keys < 0 ? NULL : from_container(r, node, entries_of(object), depth);
+    }
+    if (record && record->kind == TC_RECORD_TYPEDDICT) record = NULL;
+    /* Attributes have no order, so an array_like Struct will do, and comes before a dataclass. */
+    if (by_attribute && !tagged &&
+        (node->array_tagged ||
+         (node->array_record && node->array_record->kind == TC_RECORD_STRUCT))) {
+        record = node->array_record;
+        tagged = node->array_tagged;
+    }
+    if (!(record || tagged) || !(is_mapping || by_attribute))
+        return tc_typed_refuse_object(&r->d, node, object);
+    if (!tc_decoder_may_nest(&r->d, NULL, depth++)) return NULL;
+    if (tagged) {
+        PyObject *index =
+            index_of_tag(r, tagged, get_field(&r->d, object, tagged->field->key), depth);
+        if (!index) return NULL;
+        record = tagged_record(tagged, index);
+    }
+    if (record->extra && PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_MAPPING))
+        return from_container(r, node, entries_of(object), depth - 1);
+    return from_attributes(r, record, object, depth);
+}
+
+TC_OUTLINE PyObject *from_object(tc_reader *r, const tc_node *node, PyObject *object, int depth) {
+    if (PyDict_CheckExact(object) || PyList_CheckExact(object))
+        return from_container(r, node, Py_NewRef(object), depth);
+    bool is_other;
+    if (PyUnicode_CheckExact(object)) return tc_typed_object(&r->d, node, object, &is_other);
+    if (is_instance(node->map_record, node->map_tagged, object) ||
+        is_instance(node->array_record, node->array_tagged, object))
+        return Py_NewRef(object);
+    if (PyList_Check(object) || PyTuple_Check(object))
+        return from_container(r, node, Py_NewRef(object), depth);
+    if (tc_is_any_dict(object) && node->makes & TC_MAPS)
+        return from_container(r, node, entries_of(object), depth);
+    if (PyAnySet_Check(object) && node->makes & TC_ITEMS)
+        return from_container(r, node, PySequence_List(object), depth);
+    if (tc_is_any_dict(object) || PyAnySet_Check(object))
+        return tc_typed_refuse_object(&r->d, node, object);
+    PyObject *value = tc_typed_object(&r->d, node, object, &is_other);
+    return is_other ? from_other(r, node, object, depth) : value;
+}
+
+/* A message may refer to one container many times, at every level, so each is converted once. */
+TC_OUTLINE PyObject *from_shared(tc_reader *r, const tc_node *node, PyObject *object, int depth) {
+    PyObject *known = tc_typed_recall(&r->d, node, object);
+    if (known || PyErr_Occurred()) return known ? Py_NewRef(PyTuple_GET_ITEM(known, 0)) : NULL;
+    PyObject *value = from_object(r, node, object, depth);
+    if (value && !tc_typed_remember(&r->d, node, object, PyTuple_Pack(2, value, object)))
+        Py_CLEAR(value);
+    return value;
+}
+
+static PyObject *source_special(tc_reader *r, const tc_node *node, tc_token token, int depth) {
+    PyObject *object = object_of(token);
+    PyTypeObject *type = Py_TYPE(object);
+    if (source_is_plain_special(node, token)) return Py_NewRef(object);
+    if (node->is_tag && r->d.typed.dialect == &dialect &&
+        !(node->str_choice ? PyUnicode_Check(object) : type == &PyLong_Type))
+        return tc_typed_mismatch(&r->d, node, type->tp_name);
+    if (r->d.typed.dialect != &dialect && (type == &PyList_Type || type == &PyDict_Type))
+        return from_shared(r, node, object, depth);
+    return from_object(r, node, object, depth);
+}
+
+PyObject *tc_typed_convert(tc_decoder *d, const tc_node *node, PyObject *object, int depth) {
+    tc_cursor resume = d->at;
+    tc_decoder_call_out(d);
+    d->at = cursor_at(object);
+    PyObject *value = typed_next((tc_reader *)d, node, depth);
+    d->at = resume;
+    return value;
+}
+
+PyObject *tc_typed_convert_plainly(tc_decoder *d, const tc_node *node, PyObject *object,
+                                   int depth) {
+    tc_cursor resume = d->at, p = cursor_at(object);
+    tc_decoder_call_out(d);
+    PyObject *value = source_special((tc_reader *)d, node, tc_read_next((tc_reader *)d, &p), depth);
+    d->at = resume;
+    return value;
+}
+
+PyObject *tc_convert(const tc_options *options, PyObject *plan, PyObject *object) {
+    tc_reader r;
+    r.d.input.data = (const uint8_t *)"";
+    r.d.input.size = 0;
+    if (tc_decoder_open(&r.d, options, "The object") < 0) return NULL;
+    tc_typed_open(&r.d, &dialect);
+    PyObject *result = tc_typed_convert(&r.d, ((tc_plan *)plan)->root, object, 0);
+    result = tc_typed_close(&r.d, result, NULL);
+    tc_decoder_close(&r.d);
+    if (!result) tc_fault_finish_decode(&r.d.fault, NULL, 0);
+    return result;
+}

@@ -1,0 +1,60 @@
+/* Records: Structs, dataclasses and attrs instances, as the entries that they are written with. */
+#ifndef TC_ENGINE_ENCODE_ENTRIES_H
+#define TC_ENGINE_ENCODE_ENTRIES_H
+
+#include "engine/encode/encoder.h"
+#include "values/struct/struct.h"
+
+typedef enum {
+    TC_ENTRY_FIELD, /* its key is an exact str */
+    TC_ENTRY_TAG,   /* and its value is a Struct's tag */
+    TC_ENTRY_EXTRA, /* from the dict of a field with extra=True, with any key */
+} tc_entry_role;
+
+typedef struct {
+    PyObject *key, *value; /* owned */
+    tc_entry_role role;
+} tc_entry;
+
+enum { TC_SMALL_RECORD = 16 };
+
+typedef struct {
+    tc_entry *entries;
+    size_t count;
+    size_t declared; /* how many there would be if none were left out */
+    tc_entry small[TC_SMALL_RECORD];
+} tc_record;
+
+/* The entries in the order that `order` asks for. tc_record_clear must follow, even on failure. */
+int tc_record_gather(tc_encoder *e, tc_record *record, PyObject *object, tc_kind kind);
+
+TC_INLINE void tc_record_clear(tc_record *record) {
+    for (size_t i = 0; i < record->count; i++) {
+        Py_DECREF(record->entries[i].key);
+        Py_DECREF(record->entries[i].value);
+    }
+    if (record->entries != record->small) PyMem_Free(record->entries);
+}
+
+/* A list of each key and its index in turn. */
+PyObject *tc_record_keys(const tc_record *record);
+
+/* Gives the record the keys and the order of such a list. */
+int tc_record_reorder(tc_record *record, PyObject *keys);
+
+/* Whether a class leaves out more than UNSET. */
+TC_INLINE bool tc_struct_omits(const tc_struct_class *cls) {
+    return cls->omit_defaults | cls->omit_none | cls->has_excluded;
+}
+
+/* `value` is NULL for a deleted field, which is an error unless the field is excluded. */
+TC_INLINE bool tc_field_is_omitted(const tc_struct_class *cls, const tc_field *field,
+                                   PyObject *value) {
+    return value == TC_UNSET || field->excluded || (cls->omit_none && value == Py_None) ||
+           (cls->omit_defaults && value && tc_field_has_default(field, value));
+}
+
+/* Raises the error for a deleted field, and returns NULL. */
+TC_COLD void *tc_encoder_unset_field(tc_encoder *e, const tc_field *field);
+
+#endif

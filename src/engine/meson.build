@@ -1,0 +1,5 @@
+shared_sources += files(
+  'options.c',
+)
+subdir('encode')
+subdir('decode')

@@ -1,0 +1,5 @@
+shared_sources += files(
+  'fault.c',
+  'input.c',
+  'out.c',
+)

@@ -1,0 +1,172 @@
+#include "plan/constraints.h"
+
+#include "cpy/names.h"
+
+enum { GT, GE, LT, LE, MULTIPLE_OF, PATTERN, MIN_LENGTH, MAX_LENGTH, TZ, CONSTRAINT_COUNT };
+
+/* `nudge` turns a bound that is left out into the nearest that is not. */
+static bool load_int(PyObject *bound, long nudge, int64_t *out, bool *given) {
+    if (!bound) return true;
+    PyObject *whole = PyNumber_Long(bound), *step = whole ? PyLong_FromLong(nudge) : NULL;
+    PyObject *nudged = step ? PyNumber_Add(whole, step) : NULL;
+    *out = nudged ? PyLong_AsLongLong(nudged) : -1;
+    *given = true;
+    Py_XDECREF(whole);
+    Py_XDECREF(step);
+    Py_XDECREF(nudged);
+    return !PyErr_Occurred();
+}
+
+static bool load_float(PyObject *bound, double *out) {
+    *out = bound ? PyFloat_AsDouble(bound) : (double)NAN;
+    return !PyErr_Occurred();
+}
+
+static bool load_length(PyObject *bound, size_t *out) {
+    if (bound) *out = (size_t)PyNumber_AsSsize_t(bound, NULL);
+    return !PyErr_Occurred();
+}
+
+const tc_limits *tc_limits_load(tc_plan *plan, PyObject *constraints, uint32_t makes) {
+    static const char *const names[] = {"gt",      "ge",         "lt",         "le", "multiple_of",
+                                        "pattern", "min_length", "max_length", "tz"};
+    PyObject *given[CONSTRAINT_COUNT];
+    for (size_t i = 0; i < CONSTRAINT_COUNT; i++) {
+        given[i] = tc_plan_keep(plan, PyObject_GetAttrString(constraints, names[i]));
+        if (!given[i]) return NULL;
+        if (given[i] == Py_None) given[i] = NULL;
+    }
+    tc_limits *limits = tc_plan_allocate(plan, 1, sizeof *limits);
+    if (!limits) return NULL;
+    *limits = (tc_limits){
+        .least = INT64_MIN,
+        .most = INT64_MAX,
+        .low_is_open = given[GT] != NULL,
+        .high_is_open = given[LT] != NULL,
+        .longest = SIZE_MAX,
+        .aware = given[TZ] ? given[TZ] == Py_True : -1,
+        .source = constraints,
+    };
+    PyObject *low = given[given[GT] ? GT : GE], *high = given[given[LT] ? LT : LE];
+    bool has_divisor;
+    if (makes == TC_INT &&
+        !(load_int(low, limits->low_is_open, &limits->least, &limits->has_least) &&
+          load_int(high, -(long)limits->high_is_open, &limits->most, &limits->has_most) &&
+          load_int(given[MULTIPLE_OF], 0, &limits->divisor, &has_divisor)))
+        return NULL;
+    if (makes == TC_FLOAT && !(load_float(low, &limits->low) && load_float(high, &limits->high) &&
+                               load_float(given[MULTIPLE_OF], &limits->step)))
+        return NULL;
+    PyObject *regex = given[PATTERN];
+    if (regex &&
+        !((limits->pattern = tc_plan_keep(plan, PyObject_GetAttrString(regex, "pattern"))) &&
+          (limits->search = tc_plan_keep(plan, PyObject_GetAttrString(regex, "search")))))
+        return NULL;
+    return load_length(given[MIN_LENGTH], &limits->shortest) &&
+                   load_length(given[MAX_LENGTH], &limits->longest)
+               ? limits
+               : NULL;
+}
+
+TC_COLD static bool refuse(tc_fault *fault, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    tc_fault_raise_v(fault, tc_errors.ValidationError, -1, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+#define MULTIPLE "that's a multiple of"
+
+TC_COLD static bool refuse_int(tc_fault *fault, const char *relation, int64_t bound) {
+    return refuse(fault, "Expected `int` %s %lld", relation, (long long)bound);
+}
+
+bool tc_limits_int(const tc_limits *limits, tc_fault *fault, int64_t value) {
+    if (value < limits->least) return refuse_int(fault, ">=", limits->least);
+    if (value > limits->most) return refuse_int(fault, "<=", limits->most);
+    return limits->divisor <= 1 || value % limits->divisor == 0 ||
+           refuse_int(fault, MULTIPLE, limits->divisor);
+}
+
+bool tc_limits_big_int(const tc_limits *limits, tc_fault *fault, PyObject *value) {
+    int sign;
+    PyLong_AsLongLongAndOverflow(value, &sign);
+    if (sign < 0 && limits->has_least) return refuse_int(fault, ">=", limits->least);
+    if (sign > 0 && limits->has_most) return refuse_int(fault, "<=", limits->most);
+    if (limits->divisor <= 1) return true;
+    PyObject *divisor = PyLong_FromLongLong(limits->divisor);
+    PyObject *remainder = divisor ? PyNumber_Remainder(value, divisor) : NULL;
+    int remains = remainder ? PyObject_IsTrue(remainder) : -1;
+    Py_XDECREF(divisor);
+    Py_XDECREF(remainder);
+    return remains == 0 || (remains > 0 && refuse_int(fault, MULTIPLE, limits->divisor));
+}
+
+TC_COLD static bool refuse_float(tc_fault *fault, const char *relation, double bound) {
+    PyObject *number = PyFloat_FromDouble(bound);
+    if (number) refuse(fault, "Expected `float` %s %R", relation, number);
+    Py_XDECREF(number);
+    return false;
+}
+
+/* 1 if the value is a multiple of the step, as binary fractions or as their shortest decimals are:
+ * 19.99 is a multiple of 0.01. -1 for an error. */
+static int is_multiple(double value, double step) {
+    static tc_lazy exactly = TC_LAZY("tercel._decimal_limits", "is_float_multiple");
+    if (!isfinite(value)) return 0;
+    /* With up to 15 digits, a decimal that reads back as the double is its shortest. */
+    for (int64_t power = 1; power <= INT64_C(1000000000000000); power *= 10) {
+        double scale = (double)power;
+        double units = round(value * scale), step_units = round(step * scale);
+        if (fabs(units) >= 1e15 || step_units >= 1e15) break;
+        if (step_units / scale == step)
+            return (units / scale == value && fmod(units, step_units) == 0) ||
+                   fmod(value, step) == 0;
+    }
+    if (fmod(value, step) == 0) return 1;
+    PyObject *verdict = tc_lazy_call(&exactly, "(dd)", value, step);
+    int result = verdict ? verdict == Py_True : -1;
+    Py_XDECREF(verdict);
+    return result;
+}
+
+bool tc_limits_float(const tc_limits *limits, tc_fault *fault, double value) {
+    if (!isnan(limits->low) && !(limits->low_is_open ? value > limits->low : value >= limits->low))
+        return refuse_float(fault, limits->low_is_open ? ">" : ">=", limits->low);
+    if (!isnan(limits->high) &&
+        !(limits->high_is_open ? value < limits->high : value <= limits->high))
+        return refuse_float(fault, limits->high_is_open ? "<" : "<=", limits->high);
+    int multiple = isnan(limits->step) ? 1 : is_multiple(value, limits->step);
+    return multiple > 0 || (multiple == 0 && refuse_float(fault, MULTIPLE, limits->step));
+}
+
+bool tc_limits_decimal(const tc_limits *limits, tc_fault *fault, PyObject *value) {
+    static tc_lazy unmet = TC_LAZY("tercel._decimal_limits", "unmet_constraint");
+    PyObject *wanted = tc_lazy_call(&unmet, "(OO)", value, limits->source);
+    bool passed = wanted && (wanted == Py_None || refuse(fault, "Expected `decimal` %S", wanted));
+    Py_XDECREF(wanted);
+    return passed;
+}
+
+bool tc_limits_length(const tc_limits *limits, tc_fault *fault, const char *label, size_t length) {
+    if (length < limits->shortest)
+        return refuse(fault, "Expected `%s` of length >= %zu", label, limits->shortest);
+    return length <= limits->longest ||
+           refuse(fault, "Expected `%s` of length <= %zu", label, limits->longest);
+}
+
+bool tc_limits_str(const tc_limits *limits, tc_fault *fault, PyObject *value) {
+    if (!tc_limits_length(limits, fault, "str", (size_t)PyUnicode_GetLength(value))) return false;
+    if (!limits->search) return true;
+    PyObject *match = PyObject_CallOneArg(limits->search, value);
+    bool passed = match && (match != Py_None ||
+                            refuse(fault, "Expected `str` matching regex %R", limits->pattern));
+    Py_XDECREF(match);
+    return passed;
+}
+
+bool tc_limits_zone(const tc_limits *limits, tc_fault *fault, const char *label, bool aware) {
+    return limits->aware != !aware ||
+           refuse(fault, "Expected `%s` with %s timezone component", label, aware ? "no" : "a");
+}

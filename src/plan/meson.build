@@ -1,0 +1,7 @@
+shared_sources += files(
+  'array.c',
+  'cache.c',
+  'constraints.c',
+  'load.c',
+  'plan.c',
+)

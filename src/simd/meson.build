@@ -1,0 +1,4 @@
+shared_sources += files(
+  'isa.c',
+  'x86.c',
+)

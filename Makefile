@@ -4,7 +4,7 @@ VENV ?= .venv
 MESON_ARGS ?=
 # What `make test-all` runs on.
 VERSIONS ?= 3.11 3.12 3.13 3.14 3.14t 3.15
-KERNEL_TESTS := tests/json tests/engine/test_text.py tests/engine/test_runs.py -k 'not million'
+KERNEL_TESTS := tests/formats/json tests/engine/test_text.py tests/engine/test_runs.py -k 'not million'
 
 BIN := $(abspath $(VENV))/bin
 BUILD_DIR := $(abspath $(VENV))/build

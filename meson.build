@@ -12,8 +12,12 @@ subdir('src')
 if get_option('fuzzers') != 'none'
   subdir('fuzz')
 endif
+caches = ['__pycache__']
+foreach package : ['_cli', '_integrations', '_introspect', '_io', '_numpy', '_types', 'bson', 'cbor', 'compat']
+  caches += package / '__pycache__'
+endforeach
 install_subdir(
   'python/tercel',
   install_dir: python.get_install_dir(),
-  exclude_directories: ['__pycache__', '_cli/__pycache__', 'compat/__pycache__'],
+  exclude_directories: caches,
 )

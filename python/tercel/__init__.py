@@ -1,10 +1,11 @@
 """Fast, exact serialization and validation."""
 
-from . import bon8, bson, cbor, json, msgpack
+from . import json, msgpack
 from ._core import Buffer, Raw, build_info, convert, to_builtins
 from ._core import __version__ as __version__
 from ._errors import DecodeError, EncodeError, TercelError, TruncatedError, ValidationError
 from ._meta import Meta, Untagged
+from ._public import publish as _publish
 from ._struct import NODEFAULT, UNSET, Struct, StructMeta, UnsetType, defstruct, field
 
 MsgspecError = TercelError
@@ -40,16 +41,17 @@ __all__ = [
     "toml",
     "yaml",
 ]
+_publish(__name__, globals())
 
-# These need modules that are slow to import.
-_LAZY_MODULES = ("compat", "inspect", "structs", "toml", "yaml")
+# Most programs use none of these, so they are imported on first use.
+_LAZY_MODULES = ("bon8", "bson", "cbor", "compat", "inspect", "structs", "toml", "yaml")
 # These need other packages, so `dir` leaves them out: some tools fetch all that it lists.
 _INTEGRATIONS = ("dask", "django", "flask", "starlette")
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from . import bon8, bson, cbor, inspect, structs, toml, yaml
     from . import compat as compat
-    from . import inspect, structs, toml, yaml
 else:
 
     def __getattr__(name):

@@ -12,9 +12,9 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import cloudpickle  # type: ignore[import-untyped]
 
-from ._annotations import own_annotations, type_hints
 from ._core import NODEFAULT, Factory, StructConfig, StructMeta
 from ._struct import field
+from ._types.annotations import own_annotations, type_hints
 
 # A class keeps its token in every process, so that instances come back as the sender's own.
 _TOKENS: WeakKeyDictionary[type, bytes] = WeakKeyDictionary()

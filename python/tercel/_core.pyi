@@ -19,7 +19,7 @@ from typing import (
 import typing_extensions
 from typing_extensions import disjoint_base
 
-from ._codecs import DecHook, EncHook, Order, TypeHooks
+from ._coders import DecHook, EncHook, Order, TypeHooks
 from ._struct import field
 from .structs import StructConfig as StructConfig
 from .structs import asdict as asdict
@@ -63,7 +63,7 @@ class Buffer:
     def clear(self) -> None: ...
 
 @final
-class Records:
+class StreamParser:
     def __iter__(self) -> Self: ...
     def __next__(self) -> Any: ...
     def push(self, chunk: typing_extensions.Buffer, /) -> None: ...

@@ -23,13 +23,9 @@ _SHOWN_CHOICES = 50
 class TercelError(Exception):
     """The base of tercel's errors."""
 
-    __module__ = "tercel"
-
 
 class EncodeError(TercelError):
     """An object could not be encoded."""
-
-    __module__ = "tercel"
 
 
 class DecodeError(TercelError, ValueError):
@@ -39,8 +35,6 @@ class DecodeError(TercelError, ValueError):
     In a stream, `record` counts records from 1, and `raw` is the bad one's bytes.
     `tercel.dask` sets `filename`.
     """
-
-    __module__ = "tercel"
 
     pos: int | None = None
     lineno: int | None = None
@@ -60,16 +54,12 @@ class DecodeError(TercelError, ValueError):
 class TruncatedError(DecodeError):
     """The input ends before the message does."""
 
-    __module__ = "tercel"
-
 
 class ValidationError(DecodeError):
     """The message is well-formed, but a value in it is not acceptable.
 
     `path` holds the keys and indexes that lead to the value.
     """
-
-    __module__ = "tercel"
 
     path: tuple[Any, ...] = ()
     _others: tuple[ValidationError, ...] = ()

@@ -88,7 +88,6 @@ class Meta:
     `extra_json_schema` go into JSON Schemas, and `extra` is the caller's own.
     """
 
-    __module__ = "tercel"
     __slots__ = _SETTINGS
 
     if TYPE_CHECKING:

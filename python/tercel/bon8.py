@@ -1,7 +1,8 @@
 """BON8: JSON's data model, in a compact form that can be made canonical."""
 
 from ._core import formats as _formats
-from ._streams import bind as _bind
+from ._io.streams import bind as _bind
+from ._public import publish as _publish
 
 _native = _formats["bon8"]
 Decoder = _native.Decoder
@@ -21,3 +22,4 @@ __all__ = [
     "load",
     "load_iter",
 ]
+_publish(__name__, globals())

@@ -14,10 +14,10 @@ from typing import Any, Literal, overload
 from ._core import formats
 from ._errors import EncodeError
 from ._extras import needing
-from ._files import compressor_of, format_named_by
-from ._partitions import Partition
-from ._reading import OnError
-from ._streams import MAX_SIZE
+from ._integrations.partitions import Partition
+from ._io.files import compressor_of, format_named_by
+from ._io.reading import OnError
+from ._io.streams import MAX_SIZE
 
 with needing("dask"):
     from dask.bag import Bag, from_sequence

@@ -5,7 +5,7 @@ from typing import Any
 
 from ._errors import DecodeRecursionError
 from ._extras import needing
-from ._web import default_or_ours
+from ._integrations.web import default_or_ours
 from .compat import json
 
 with needing("flask"):

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from typing import Any, TypeGuard
 
-from ._describe import Describer
-from ._descriptions import (
+from ._introspect.describe import Describer as _Describer
+from ._introspect.descriptions import (
     AnyType,
     BoolType,
     ByteArrayType,
@@ -42,6 +42,7 @@ from ._descriptions import (
     UUIDType,
     VarTupleType,
 )
+from ._public import publish as _publish
 from ._struct import Struct, StructMeta
 
 __all__ = [
@@ -86,16 +87,17 @@ __all__ = [
     "multi_type_info",
     "type_info",
 ]
+_publish(__name__, globals())
 
 
 def multi_type_info(types: Iterable[Any]) -> tuple[Type, ...]:
     """Describes several annotations. A class that they share has one description."""
-    return tuple(map(Describer().describe, types))
+    return tuple(map(_Describer().describe, types))
 
 
 def type_info(type: Any) -> Type:
     """Describes an annotation. Raises what a decoder would if it is not supported."""
-    return Describer().describe(type)
+    return _Describer().describe(type)
 
 
 def is_struct(obj: object) -> TypeGuard[Struct]:

@@ -2,7 +2,8 @@
 
 # ruff: noqa: F822
 from ._core import formats as _formats
-from ._streams import bind as _bind
+from ._io.streams import bind as _bind
+from ._public import publish as _publish
 
 _native = _formats["json"]
 Decoder = _native.Decoder
@@ -26,15 +27,18 @@ __all__ = [
     "schema",
     "schema_components",
 ]
+_publish(__name__, globals())
 
 
 def __getattr__(name: str) -> object:
     """Schemas need modules that are slow to import."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    from . import _schema
+    from ._introspect import schema
 
-    return getattr(_schema, name)
+    function = getattr(schema, name)
+    _publish(__name__, {name: function})
+    return function
 
 
 def __dir__() -> list[str]:

@@ -3,7 +3,7 @@ from typing import Any, Literal, Self, TypeVar, Unpack, final, overload
 
 from typing_extensions import Buffer
 
-from ._codecs import (
+from ._coders import (
     BaseDecoder,
     BaseEncoder,
     DecimalFormat,
@@ -16,7 +16,7 @@ from ._codecs import (
     load,
     load_iter,
 )
-from ._schema import schema, schema_components
+from ._introspect.schema import schema, schema_components
 
 __all__ = [
     "Decoder",

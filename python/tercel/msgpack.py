@@ -1,7 +1,8 @@
 """MessagePack."""
 
 from ._core import formats as _formats
-from ._streams import bind as _bind
+from ._io.streams import bind as _bind
+from ._public import publish as _publish
 
 _native = _formats["msgpack"]
 Decoder = _native.Decoder
@@ -23,3 +24,4 @@ __all__ = [
     "load",
     "load_iter",
 ]
+_publish(__name__, globals())

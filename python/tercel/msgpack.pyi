@@ -3,7 +3,7 @@ from typing import Any, Self, TypeVar, Unpack, final, overload
 
 from typing_extensions import Buffer
 
-from ._codecs import (
+from ._coders import (
     BaseDecoder,
     BaseEncoder,
     BinaryUuidFormat,

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from . import json
 from ._errors import DecodeError, ValidationError, with_others
 from ._extras import needing
-from ._files import CHUNK_SIZE
-from ._web import dump_model
+from ._integrations.web import dump_model
+from ._io.files import CHUNK_SIZE
 
 with needing("starlette"):
     from starlette import responses
@@ -31,15 +31,15 @@ _JSON_TYPE = re.compile(r"application/([^;]+\+)?json\s*(;|$)", re.IGNORECASE)
 _FIELD_ERROR = re.compile(r"Object (missing required|contains unknown) field `(.*)`", re.DOTALL)
 
 
-def _stand_in(obj: Any) -> Any:
+def _fallback(obj: Any) -> Any:
     # None and bools come here only as keys.
     return json.encode(obj).decode() if obj is None or type(obj) is bool else dump_model(obj)
 
 
-_encode = json.Encoder(enc_hook=_stand_in, nan="error").encode
+_encode = json.Encoder(enc_hook=_fallback, nan="error").encode
 
 if _HAS_FASTAPI:
-    from . import _fastapi
+    from ._integrations import fastapi as _fastapi
 
     _fastapi.teach_structs(_encode)
 

@@ -38,7 +38,7 @@ class FieldInfo(Struct):
 
 def _declarations(cls: Any, annotation: Any) -> list[tuple[str, Any, Any]]:
     """Each field's name, type and default, which may be a Factory or NODEFAULT."""
-    from ._annotations import type_hints
+    from ._types.annotations import type_hints
 
     names, defaults = cls.__struct_fields__, cls.__struct_defaults__
     hints = type_hints(annotation, names)

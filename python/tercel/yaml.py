@@ -5,7 +5,7 @@ from datetime import date, datetime
 from typing import Any, Literal, TypeVar, overload
 
 from ._core import convert, to_builtins
-from ._wrapped import Buffer, depth_limited, parsing, require, text_or_bytes, writing
+from ._io.wrapped import Buffer, depth_limited, parsing, require, text_or_bytes, writing
 
 __all__ = ["decode", "encode"]
 

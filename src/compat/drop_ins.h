@@ -1,9 +1,9 @@
-/* The stand-ins for orjson and json: their rules on the JSON engine. See engine/rules.h. */
+/* The drop-ins for orjson and json: their rules on the JSON engine. See engine/rules.h. */
 #ifndef TC_COMPAT_DROP_INS_H
 #define TC_COMPAT_DROP_INS_H
 
-#include "engine/rules.h"
 #include "engine/contracts/format.h"
+#include "engine/rules.h"
 
 /* For the instruction set in use. */
 extern TC_INTERNAL const tc_walk *tc_compat_walk;

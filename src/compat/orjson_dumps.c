@@ -252,7 +252,7 @@ static uint8_t *write_numbers(tc_encoder *e, uint8_t *p, PyObject *object, bool 
 }
 
 static uint8_t *write_numpy(tc_encoder *e, uint8_t *p, PyObject *object, int depth) {
-    static tc_lazy stand_in = TC_LAZY("tercel.compat._orjson_numpy", "stand_in");
+    static tc_lazy as_objects = TC_LAZY("tercel.compat._orjson_numpy", "as_objects");
     PyTypeObject *type = Py_TYPE(object);
     bool is_array = type == tc_lazy_class_if_loaded(&tc_ndarray_class);
     /* Subclasses are refused, and so is `longlong` where it is not the same as `int64`. */
@@ -262,7 +262,7 @@ static uint8_t *write_numpy(tc_encoder *e, uint8_t *p, PyObject *object, int dep
     if (end != tc_declined) return end;
     int flags = call_of(e)->flags;
     const char *zone = !(flags & NAIVE_UTC) ? "" : flags & UTC_Z ? "Z" : "+00:00";
-    PyObject *value = tc_lazy_call(&stand_in, "(Oiis)", object, e->options->hook != NULL,
+    PyObject *value = tc_lazy_call(&as_objects, "(Oiis)", object, e->options->hook != NULL,
                                    flags & OMIT_MICROSECONDS, zone);
     if (value != Py_None) return write_instead(e, p, value, 0);
     Py_DECREF(value);

@@ -49,11 +49,11 @@ PyObject *tc_dict_from_template(const tc_dict_template *template, PyObject *cons
         return PyErr_NoMemory();
     }
     memcpy(keys, template->table, template->size);
-    const PyDictUnicodeEntry *model = DK_UNICODE_ENTRIES(((PyDictKeysObject *)template->table));
+    const PyDictUnicodeEntry *sample = DK_UNICODE_ENTRIES(((PyDictKeysObject *)template->table));
     PyDictUnicodeEntry *entries =
-        (void *)((char *)keys + ((char *)model - (char *)template->table));
+        (void *)((char *)keys + ((char *)sample - (char *)template->table));
     for (size_t i = 0; i < count; i++) {
-        Py_INCREF(model[i].me_key);
+        Py_INCREF(sample[i].me_key);
         entries[i].me_value = values[i];
     }
     return with_table(dict, keys, count, nested);

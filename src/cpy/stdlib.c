@@ -145,7 +145,7 @@ int tc_uuid_get(PyObject *uuid, uint8_t bytes[16]) {
 }
 
 PyObject *tc_uuid_new(const uint8_t bytes[16]) {
-    static tc_lazy unknown_safety = TC_LAZY("tercel._stdlib", "UNKNOWN_SAFETY");
+    static tc_lazy unknown_safety = TC_LAZY("tercel._types.stdlib", "UNKNOWN_SAFETY");
     PyTypeObject *type = (PyTypeObject *)tc_lazy_get(&tc_uuid_class);
     PyObject *safety = type ? tc_lazy_get(&unknown_safety) : NULL;
     PyObject *number = safety ? tc_int_from_bytes(bytes, 16) : NULL;

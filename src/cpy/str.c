@@ -3,10 +3,10 @@
 PyASCIIObject tc_ascii_header;
 
 int tc_str_init(void) {
-    PyObject *model = PyUnicode_FromString("model");
-    if (!model) return -1;
-    memcpy(&tc_ascii_header, model, sizeof tc_ascii_header);
-    Py_DECREF(model);
+    PyObject *sample = PyUnicode_FromString("sample");
+    if (!sample) return -1;
+    memcpy(&tc_ascii_header, sample, sizeof tc_ascii_header);
+    Py_DECREF(sample);
     return 0;
 }
 

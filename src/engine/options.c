@@ -131,7 +131,7 @@ static int set_indent(const tc_option *option, tc_options *options, PyObject *va
 #define CHOICE(field, initial, setter, names, count) \
     {#field, initial, setter, offsetof(tc_options, field), names, count}
 
-/* The last is no choice of the caller's: it is for the stand-in of the standard library's json. */
+/* The last is no choice of the caller's: it is for the drop-in of the standard library's json. */
 const char *const tc_errors_names[] = {"strict", "replace", "ignore", "surrogatepass"};
 static const char *const order_names[] = {NULL, "deterministic", "sorted"};
 static const char *const decimal_names[] = {"string", "number", "native"};

@@ -32,7 +32,7 @@ typedef struct {
     int ensure_ascii, canonical, allow_nan, strict, all_errors, typed_arrays;
     int from_attributes, str_keys;
     int builtin_types; /* of convert, in the bits of plan/plan.h */
-    int is_private;    /* a codec's: no other thread can change `type_hooks` */
+    int is_private;    /* a coder's: no other thread can change `type_hooks` */
 } tc_options;
 
 typedef struct tc_option {

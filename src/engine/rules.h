@@ -1,10 +1,10 @@
 /* Where another JSON library's rules take the place of tercel's. The engine consults them only for
- * what it does not handle inline, so that a stand-in for that library runs the same hot loops. */
+ * what it does not handle inline, so that a drop-in for that library runs the same hot loops. */
 #ifndef TC_ENGINE_RULES_H
 #define TC_ENGINE_RULES_H
 
-#include "engine/encode/array_view.h"
 #include "engine/decode/decoder.h"
+#include "engine/encode/array_view.h"
 #include "text/float_format.h"
 
 typedef struct tc_compat {

@@ -1,8 +1,8 @@
 #include "module/converting.h"
 
 #include "cpy/names.h"
-#include "engine/decode/typed/steps.h"
 #include "engine/decode/typed/objects.h"
+#include "engine/decode/typed/steps.h"
 #include "module/settings.h"
 
 static tc_settings settings;
@@ -85,7 +85,7 @@ int tc_bind_convert(PyObject *module) {
          "convert(obj, type, *, strict=True, from_attributes=False, dec_hook=None, "
          "builtin_types=None, str_keys=False, all_errors=False, type_hooks=None)\n--\n\n"
          "Check an object against a type, and return it as that type.\n\n"
-         "`from_attributes` reads a record's fields from any object's attributes. The classes in\n"
+         "`from_attributes` reads a model's fields from any object's attributes. The classes in\n"
          "`builtin_types` must come as themselves, and not as text. `str_keys` parses dict keys\n"
          "that are text into the key type."},
         {NULL, NULL, 0, NULL},

@@ -8,8 +8,8 @@
 #include "module/binding.h"
 #include "module/converting.h"
 #include "module/stream.h"
-#include "tercel_config.h"
 #include "plan/plan.h"
+#include "tercel_config.h"
 #include "values/buffer.h"
 #include "values/raw.h"
 #include "values/struct/struct.h"
@@ -100,7 +100,7 @@ static int exec_module(PyObject *module) {
     PyObject *format_modules = set_up_once();
     if (!format_modules || PyModule_AddObjectRef(module, "formats", format_modules) < 0 ||
         PyModule_AddStringConstant(module, "__version__", TC_VERSION) < 0 ||
-        PyModule_AddType(module, &tc_records_type) < 0 ||
+        PyModule_AddType(module, &tc_stream_type) < 0 ||
         PyModule_AddType(module, &tc_raw_type) < 0 || PyModule_AddType(module, &tc_buffer_type) < 0)
         return -1;
     return tc_bind_convert(module) < 0 || tc_compat_init(module, isa_in_use) < 0

@@ -38,7 +38,7 @@ static PyObject *all_by_name(PyObject *args, PyObject *kwargs) {
 static PyObject *decoder_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) {
     const tc_binding *binding = PyType_GetModuleState(type);
     kwargs = all_by_name(args, kwargs);
-    tc_codec *self = kwargs ? tc_codec_new(type, &binding->decoding, kwargs) : NULL;
+    tc_coder *self = kwargs ? tc_coder_new(type, &binding->decoding, kwargs) : NULL;
     Py_XDECREF(kwargs);
     if (self && self->options.type && tc_typed_plan(&self->options, &self->plan) < 0)
         Py_CLEAR(self);
@@ -47,33 +47,33 @@ static PyObject *decoder_new(PyTypeObject *type, PyObject *args, PyObject *kwarg
 }
 
 /* The collector can see a Decoder before it has its plan. */
-static bool is_usable(const tc_codec *self, Py_ssize_t count) {
+static bool is_usable(const tc_coder *self, Py_ssize_t count) {
     if (!self->decode) PyErr_SetString(PyExc_RuntimeError, "The Decoder is still being made");
     return self->decode && tc_expect_arguments(count, 1, 1);
 }
 
-static PyObject *decoder_decode(tc_codec *self, PyObject *const *args, Py_ssize_t count) {
+static PyObject *decoder_decode(tc_coder *self, PyObject *const *args, Py_ssize_t count) {
     if (tc_unlikely(count != 1 || !self->decode) && !is_usable(self, count)) return NULL;
     return self->decode(&self->options, self->plan, args[0], NULL, false);
 }
 
-static PyObject *decoder_decode_lines(tc_codec *self, PyObject *const *args, Py_ssize_t count) {
+static PyObject *decoder_decode_lines(tc_coder *self, PyObject *const *args, Py_ssize_t count) {
     return is_usable(self, count) ? self->decode(&self->options, self->plan, args[0], NULL, true)
                                   : NULL;
 }
 
-static PyObject *decoder_records(tc_codec *self, PyObject *args) {
+static PyObject *decoder_stream(tc_coder *self, PyObject *args) {
     const tc_binding *binding = PyType_GetModuleState(Py_TYPE(self));
     PyObject *path, *on_error;
     Py_ssize_t max_size;
     if (!is_usable(self, 1) || !PyArg_ParseTuple(args, "OnO", &path, &max_size, &on_error))
         return NULL;
-    return tc_records_new(self, binding->splitter, binding->format->title, path, (size_t)max_size,
-                          on_error);
+    return tc_stream_new(self, binding->splitter, binding->format->title, path, (size_t)max_size,
+                         on_error);
 }
 
-static PyObject *decoder_feeder(tc_codec *self, PyObject *args, PyObject *kwargs) {
-    static tc_lazy make = TC_LAZY("tercel._reading", "make_feeder");
+static PyObject *decoder_feeder(tc_coder *self, PyObject *args, PyObject *kwargs) {
+    static tc_lazy make = TC_LAZY("tercel._io.reading", "make_feeder");
     const tc_binding *binding = PyType_GetModuleState(Py_TYPE(self));
     return tc_lazy_call(&make, "(OiOO)", self, binding->splitter->is_text, args,
                         kwargs ? kwargs : Py_None);
@@ -88,9 +88,9 @@ static PyMethodDef decoder_methods[] = {
     {"feeder", TC_METHOD(decoder_feeder), METH_VARARGS | METH_KEYWORDS,
      "feeder($self, /, at=None, *, max_size=268435456, on_error=None)\n--\n\n"
      "Return an object that is fed bytes as they come, and returns the values that they complete."},
-    {"_records", TC_METHOD(decoder_records), METH_VARARGS, NULL},
+    {"_stream", TC_METHOD(decoder_stream), METH_VARARGS, NULL},
     {"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, NULL},
-    {"__reduce__", tc_codec_reduce, METH_NOARGS, NULL},
+    {"__reduce__", tc_coder_reduce, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 
@@ -104,6 +104,6 @@ int tc_bind_decoding(PyObject *module, tc_binding *binding) {
     if (!doc || PyModule_AddFunctions(module, binding->decode_function) < 0) return -1;
     doc = tc_settings_doc(settings, "Decoder(type=..., *",
                           "Decodes with fixed options. Threads may share one.");
-    return tc_codec_add_class(module, "Decoder", settings, doc, decoder_new,
+    return tc_coder_add_class(module, "Decoder", settings, doc, decoder_new,
                               decoder_methods + !binding->format->has_lines);
 }

@@ -17,23 +17,23 @@ static PyObject *encoder_new(PyTypeObject *type, PyObject *args, PyObject *kwarg
     const tc_binding *binding = PyType_GetModuleState(type);
     if (PyTuple_GET_SIZE(args))
         return PyErr_Format(PyExc_TypeError, "function takes no positional arguments");
-    tc_codec *self = tc_codec_new(type, &binding->encoding, kwargs);
+    tc_coder *self = tc_coder_new(type, &binding->encoding, kwargs);
     if (self) self->encode = binding->encode;
     return (PyObject *)self;
 }
 
-static PyObject *encoder_encode(tc_codec *self, PyObject *const *args, Py_ssize_t count) {
+static PyObject *encoder_encode(tc_coder *self, PyObject *const *args, Py_ssize_t count) {
     if (tc_unlikely(count != 1) && !tc_expect_arguments(count, 1, 1)) return NULL;
     return self->encode(&self->options, args[0], NULL, TC_ONE_MESSAGE);
 }
 
-static PyObject *encoder_encode_lines(tc_codec *self, PyObject *const *args, Py_ssize_t count) {
+static PyObject *encoder_encode_lines(tc_coder *self, PyObject *const *args, Py_ssize_t count) {
     return tc_expect_arguments(count, 1, 1)
                ? self->encode(&self->options, args[0], NULL, TC_MANY_MESSAGES)
                : NULL;
 }
 
-static PyObject *encoder_encode_into(tc_codec *self, PyObject *const *args, Py_ssize_t count,
+static PyObject *encoder_encode_into(tc_coder *self, PyObject *const *args, Py_ssize_t count,
                                      PyObject *names) {
     Py_ssize_t named = names ? PyTuple_GET_SIZE(names) : 0, offset = 0;
     if (named > 1 ||
@@ -48,12 +48,12 @@ static PyObject *encoder_encode_into(tc_codec *self, PyObject *const *args, Py_s
     return tc_encode_into(self->encode, &self->options, args[0], args[1], offset);
 }
 
-static PyObject *encoder_encode_into_view(tc_codec *self, PyObject *const *args, Py_ssize_t count) {
+static PyObject *encoder_encode_into_view(tc_coder *self, PyObject *const *args, Py_ssize_t count) {
     if (!tc_expect_arguments(count, 2, 2)) return NULL;
     return tc_encode_into_view(self->encode, &self->options, args[0], args[1]);
 }
 
-static PyObject *encoder_stream(tc_codec *self, PyObject *args) {
+static PyObject *encoder_stream(tc_coder *self, PyObject *args) {
     PyObject *object, *store;
     Py_ssize_t count = TC_ONE_MESSAGE;
     if (!PyArg_ParseTuple(args, "OO|n", &object, &store, &count)) return NULL;
@@ -75,7 +75,7 @@ static PyMethodDef encoder_methods[] = {
     {"encode_into_view", TC_METHOD(encoder_encode_into_view), METH_FASTCALL,
      "encode_into_view($self, obj, view, /)\n--\n\n"
      "Encode into writable memory of a fixed size, and return the message's length."},
-    {"__reduce__", tc_codec_reduce, METH_NOARGS, NULL},
+    {"__reduce__", tc_coder_reduce, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 
@@ -89,6 +89,6 @@ int tc_bind_encoding(PyObject *module, tc_binding *binding) {
     if (!doc || PyModule_AddFunctions(module, binding->encode_function) < 0) return -1;
     doc = tc_settings_doc(settings, "Encoder(*",
                           "Encodes with fixed options. Threads may share one.");
-    return tc_codec_add_class(module, "Encoder", settings, doc, encoder_new,
+    return tc_coder_add_class(module, "Encoder", settings, doc, encoder_new,
                               encoder_methods + !binding->format->has_lines);
 }

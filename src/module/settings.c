@@ -5,10 +5,10 @@
 
 static PyObject *get_option(PyObject *self, void *closure) {
     const tc_option *option = closure;
-    PyObject *value = tc_dict_find_name(((tc_codec *)self)->given, option->name);
+    PyObject *value = tc_dict_find_name(((tc_coder *)self)->given, option->name);
     if (!value) return tc_option_initial(option);
     if (option->set == tc_option_set_flag)
-        return PyBool_FromLong(*(int *)((char *)&((tc_codec *)self)->options + option->offset));
+        return PyBool_FromLong(*(int *)((char *)&((tc_coder *)self)->options + option->offset));
     return PyDict_CheckExact(value) ? PyDict_Copy(value) : Py_NewRef(value);
 }
 
@@ -80,12 +80,12 @@ bool tc_expect_arguments(Py_ssize_t given, Py_ssize_t least, Py_ssize_t most) {
     return least <= given && given <= most;
 }
 
-static int configure(tc_codec *self, const tc_settings *settings, PyObject *kwargs) {
+static int configure(tc_coder *self, const tc_settings *settings, PyObject *kwargs) {
     PyObject *name, *value;
     self->options = settings->defaults;
     self->options.is_private = true;
     for (Py_ssize_t position = 0; kwargs && PyDict_Next(kwargs, &position, &name, &value);) {
-        /* A copy, so that the caller cannot change the codec afterwards. */
+        /* A copy, so that the caller cannot change the coder afterwards. */
         value = PyDict_Check(value) ? PyDict_Copy(value) : Py_NewRef(value);
         int status = value ? PyDict_SetItem(self->given, name, value) : -1;
         Py_XDECREF(value);
@@ -94,35 +94,35 @@ static int configure(tc_codec *self, const tc_settings *settings, PyObject *kwar
     return tc_options_check(&self->options);
 }
 
-tc_codec *tc_codec_new(PyTypeObject *type, const tc_settings *settings, PyObject *kwargs) {
-    tc_codec *self = (tc_codec *)type->tp_alloc(type, 0);
+tc_coder *tc_coder_new(PyTypeObject *type, const tc_settings *settings, PyObject *kwargs) {
+    tc_coder *self = (tc_coder *)type->tp_alloc(type, 0);
     if (self && (!(self->given = PyDict_New()) || configure(self, settings, kwargs) < 0))
         Py_CLEAR(self);
     if (self) tc_share((PyObject *)self);
     return self;
 }
 
-PyObject *tc_codec_reduce(PyObject *self, TC_UNUSED PyObject *unused) {
+PyObject *tc_coder_reduce(PyObject *self, TC_UNUSED PyObject *unused) {
     static tc_lazy new_with_keywords = TC_LAZY("copyreg", "__newobj_ex__");
     PyObject *create = tc_lazy_get(&new_with_keywords);
     if (!create) return NULL;
     return Py_BuildValue("(O(O()N))", create, Py_TYPE(self),
-                         PyDict_Copy(((tc_codec *)self)->given));
+                         PyDict_Copy(((tc_coder *)self)->given));
 }
 
 /* There is no tp_clear: the dict and the plan have their own, and the options borrow from them. */
 static int traverse(PyObject *self, visitproc visit, void *arg) {
     Py_VISIT(Py_TYPE(self));
-    Py_VISIT(((tc_codec *)self)->given);
-    Py_VISIT(((tc_codec *)self)->plan);
+    Py_VISIT(((tc_coder *)self)->given);
+    Py_VISIT(((tc_coder *)self)->plan);
     return 0;
 }
 
 static void dealloc(PyObject *self) {
     PyTypeObject *type = Py_TYPE(self);
     PyObject_GC_UnTrack(self);
-    Py_XDECREF(((tc_codec *)self)->given);
-    Py_XDECREF(((tc_codec *)self)->plan);
+    Py_XDECREF(((tc_coder *)self)->given);
+    Py_XDECREF(((tc_coder *)self)->plan);
     type->tp_free(self);
     Py_DECREF(type);
 }
@@ -138,7 +138,7 @@ static PyObject *show_type(PyObject *self) {
     return text;
 }
 
-int tc_codec_add_class(PyObject *module, const char *name, tc_settings *settings, const char *doc,
+int tc_coder_add_class(PyObject *module, const char *name, tc_settings *settings, const char *doc,
                        newfunc create, PyMethodDef *methods) {
     char full_name[64];
     PyOS_snprintf(full_name, sizeof full_name, "%s.%s", PyModule_GetName(module), name);
@@ -152,7 +152,7 @@ int tc_codec_add_class(PyObject *module, const char *name, tc_settings *settings
         {settings->options[0] == &tc_option_type ? Py_tp_repr : 0, show_type},
         {0, NULL},
     };
-    PyType_Spec spec = {full_name, sizeof(tc_codec), 0,
+    PyType_Spec spec = {full_name, sizeof(tc_coder), 0,
                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE, slots};
     PyObject *type = doc ? PyType_FromModuleAndSpec(module, &spec, NULL) : NULL;
     int status = type ? PyModule_AddObjectRef(module, name, type) : -1;

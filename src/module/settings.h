@@ -25,7 +25,7 @@ typedef struct {
     PyObject *given; /* a private dict of the arguments, from which `options` borrows */
     PyObject *plan;
     tc_options options;
-} tc_codec;
+} tc_coder;
 
 int tc_settings_init(tc_settings *settings, const tc_option *const *common,
                      const tc_option *const *own);
@@ -40,13 +40,13 @@ int tc_settings_parse(const tc_settings *settings, tc_options *options, PyObject
 /* Checks the number of positional arguments. */
 bool tc_expect_arguments(Py_ssize_t given, Py_ssize_t least, Py_ssize_t most);
 
-tc_codec *tc_codec_new(PyTypeObject *type, const tc_settings *settings, PyObject *kwargs);
+tc_coder *tc_coder_new(PyTypeObject *type, const tc_settings *settings, PyObject *kwargs);
 
 /* Adds an Encoder or Decoder class to a format's module. `slots` are its own; the rest are shared.
  */
-int tc_codec_add_class(PyObject *module, const char *name, tc_settings *settings, const char *doc,
+int tc_coder_add_class(PyObject *module, const char *name, tc_settings *settings, const char *doc,
                        newfunc create, PyMethodDef *methods);
 
-PyObject *tc_codec_reduce(PyObject *self, PyObject *unused);
+PyObject *tc_coder_reduce(PyObject *self, PyObject *unused);
 
 #endif

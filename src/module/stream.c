@@ -20,7 +20,7 @@ typedef enum {
 
 typedef struct {
     PyObject_HEAD
-    tc_codec *decoder;
+    tc_coder *decoder;
     const tc_splitter *splitter;
     const char *title;
     PyObject *path, *on_error, *waiting_error;
@@ -39,16 +39,16 @@ typedef struct {
     size_t open_count;
     tc_split_frame *frames;
     tc_split split;
-} records;
+} stream;
 
 /* What a step of the walk comes to. */
 typedef enum { FAILED = -1, WAITS, GOES_ON } outcome;
 
-static uint64_t offset_of(const records *self, const uint8_t *p) {
+static uint64_t offset_of(const stream *self, const uint8_t *p) {
     return self->split.end_offset - (uint64_t)(self->split.end - p);
 }
 
-static void count_lines(records *self, const uint8_t *until) {
+static void count_lines(stream *self, const uint8_t *until) {
     const uint8_t *p = self->counted;
     if (!self->splitter->is_text || until <= p) return;
     self->counted = until;
@@ -67,7 +67,7 @@ static void count_lines(records *self, const uint8_t *until) {
 
 /* Takes the raised error, whose position counts from `start`, and gives it its place in the stream.
  * `raw_end` ends the record's bytes. */
-static PyObject *take_error(records *self, const uint8_t *start, const uint8_t *raw_end,
+static PyObject *take_error(stream *self, const uint8_t *start, const uint8_t *raw_end,
                             bool at_end) {
     static tc_lazy relocate = TC_LAZY("tercel._errors", "locate_in_stream");
     if (!PyErr_ExceptionMatches(tc_errors.DecodeError)) return NULL;
@@ -80,7 +80,7 @@ static PyObject *take_error(records *self, const uint8_t *start, const uint8_t *
 }
 
 /* Raises an error of the framing, which is at `at`. */
-static PyObject *framing_error(records *self, PyObject *type, const uint8_t *at, const char *format,
+static PyObject *framing_error(stream *self, PyObject *type, const uint8_t *at, const char *format,
                                ...) {
     enum { SHOWN = 4096 };
     const uint8_t *start = self->kept ? self->kept : at, *end = self->split.end;
@@ -101,21 +101,21 @@ static outcome fail(PyObject *error) {
 }
 
 /* The same, for a bad record, after which the stream goes on if someone wants to be told. */
-static outcome report(records *self, PyObject *error) {
+static outcome report(stream *self, PyObject *error) {
     if (!error || self->on_error == Py_None) return fail(error);
     Py_SETREF(error, PyObject_CallOneArg(self->on_error, error));
     Py_XDECREF(error);
     return error ? GOES_ON : FAILED;
 }
 
-static PyObject *decode_kept(records *self, const uint8_t *end, const tc_options *options,
+static PyObject *decode_kept(stream *self, const uint8_t *end, const tc_options *options,
                              PyObject *plan) {
     tc_part part = {self->kept, (size_t)(end - self->kept),
                     self->split.nested ? self->split.note : 0};
     return self->decoder->decode(options, plan, (PyObject *)self->window, &part, false);
 }
 
-static outcome broken(records *self) {
+static outcome broken(stream *self) {
     const tc_split *s = &self->split;
     if (!s->problem)
         return fail(
@@ -127,7 +127,7 @@ static outcome broken(records *self) {
 }
 
 /* The splitter has run out of bytes, or cannot go on. */
-static outcome stalled(records *self, tc_split_status status) {
+static outcome stalled(stream *self, tc_split_status status) {
     if (status == TC_SPLIT_BROKEN) return broken(self);
     if (!self->split.final) return WAITS;
     const uint8_t *last = self->split.end;
@@ -140,7 +140,7 @@ static outcome stalled(records *self, tc_split_status status) {
     return report(self, error);
 }
 
-static void begin(records *self, stage next) {
+static void begin(stream *self, stage next) {
     self->stage = next;
     self->split.value = (struct tc_split_progress){0};
     self->split.nested = self->open_count > 0;
@@ -149,14 +149,14 @@ static void begin(records *self, stage next) {
     self->record += next == IN_RECORD;
 }
 
-static void end_value(records *self) {
+static void end_value(stream *self) {
     if (self->open_count > 0) self->frames[self->open_count - 1].index++;
     begin(self, self->open_count > 0    ? IN_FRAME
                 : self->path == Py_None ? BETWEEN_MESSAGES
                                         : AFTER_PATH);
 }
 
-static outcome between_messages(records *self) {
+static outcome between_messages(stream *self) {
     tc_split *s = &self->split;
     if (self->splitter->gap) self->splitter->gap(s);
     if (s->at == s->end) return WAITS;
@@ -168,19 +168,19 @@ static outcome between_messages(records *self) {
     return GOES_ON;
 }
 
-static outcome off_the_path(records *self, size_t level, bool wrong_kind) {
+static outcome off_the_path(stream *self, size_t level, bool wrong_kind) {
     static tc_lazy describe = TC_LAZY("tercel._errors", "missing_step");
     return fail(tc_lazy_call(&describe, "(OnOK)", self->path, (Py_ssize_t)level,
                              wrong_kind ? Py_True : Py_False, offset_of(self, self->split.at)));
 }
 
 /* NULL in the array itself. */
-static PyObject *step_at(const records *self, size_t level) {
+static PyObject *step_at(const stream *self, size_t level) {
     return level < (size_t)PyTuple_GET_SIZE(self->path) ? PyTuple_GET_ITEM(self->path, level)
                                                         : NULL;
 }
 
-static outcome open_container(records *self) {
+static outcome open_container(stream *self) {
     size_t level = self->open_count;
     PyObject *step = step_at(self, level);
     tc_split_frame *frame = &self->frames[level];
@@ -195,7 +195,7 @@ static outcome open_container(records *self) {
     return GOES_ON;
 }
 
-static outcome go_through_frame(records *self) {
+static outcome go_through_frame(stream *self) {
     size_t level = self->open_count - 1;
     tc_split_frame *frame = &self->frames[level];
     tc_split_status status = self->splitter->next(&self->split, frame);
@@ -217,7 +217,7 @@ static outcome go_through_frame(records *self) {
     return GOES_ON;
 }
 
-static outcome pass_key(records *self) {
+static outcome pass_key(stream *self) {
     enum { LONGEST_ESCAPE = 12, LONGEST_FRAMING = 1024 };
     tc_split *s = &self->split;
     PyObject *name = step_at(self, self->open_count - 1);
@@ -242,7 +242,7 @@ static outcome pass_key(records *self) {
     return GOES_ON;
 }
 
-static outcome skip_value(records *self) {
+static outcome skip_value(stream *self) {
     tc_split_status status = self->splitter->value(&self->split);
     if (status != TC_SPLIT_OK) return stalled(self, status);
     end_value(self);
@@ -251,7 +251,7 @@ static outcome skip_value(records *self) {
 
 /* Where a bad line ends may depend on what follows it. So that it does not depend on the chunks,
  * the splitter of a text sees just one byte more than a record may have. */
-static tc_split_status pass_bounded(records *self) {
+static tc_split_status pass_bounded(stream *self) {
     tc_split *s = &self->split;
     const uint8_t *end = s->end;
     bool final = s->final;
@@ -266,13 +266,13 @@ static tc_split_status pass_bounded(records *self) {
 }
 
 /* A line that was cut short ends before its newline, or the error would be on the next line. */
-static const uint8_t *end_of_record(const records *self) {
+static const uint8_t *end_of_record(const stream *self) {
     const uint8_t *end = self->split.at;
     while (tc_unlikely(end > self->kept && self->splitter->is_text && tc_is_space(end[-1]))) end--;
     return end;
 }
 
-static outcome pass_record(records *self, PyObject **value) {
+static outcome pass_record(stream *self, PyObject **value) {
     tc_split *s = &self->split;
     tc_split_status status = pass_bounded(self);
     uint64_t least = (uint64_t)(s->at - self->kept);
@@ -307,7 +307,7 @@ static outcome pass_record(records *self, PyObject **value) {
     return report(self, error);
 }
 
-static outcome recover(records *self) {
+static outcome recover(stream *self) {
     static tc_lazy set_raw = TC_LAZY("tercel._errors", "with_raw");
     tc_split *s = &self->split;
     tc_split_status status = self->splitter->recover(s);
@@ -322,7 +322,7 @@ static outcome recover(records *self) {
     return report(self, error);
 }
 
-static outcome step(records *self, PyObject **value) {
+static outcome step(stream *self, PyObject **value) {
     switch (self->stage) {
     case BETWEEN_MESSAGES:
     case AFTER_PATH: return between_messages(self);
@@ -336,13 +336,13 @@ static outcome step(records *self, PyObject **value) {
     }
 }
 
-static bool is_idle(const records *self) {
+static bool is_idle(const stream *self) {
     if (self->busy) PyErr_SetString(PyExc_RuntimeError, "The stream is already being read");
     return !self->busy;
 }
 
 /* Stops, for now, when more bytes are needed, and for good after an error. */
-static PyObject *records_next(records *self) {
+static PyObject *stream_next(stream *self) {
     TC_LOCK(self);
     if (!is_idle(self)) return NULL;
     PyObject *value = NULL;
@@ -367,7 +367,7 @@ static tc_buffer *new_window(void) {
 }
 
 /* Drops what is done with, and appends. */
-static int slide(records *self, const uint8_t *data, size_t size) {
+static int slide(stream *self, const uint8_t *data, size_t size) {
     TC_LOCK(self->window);
     tc_split *s = &self->split;
     const uint8_t *first = self->kept ? self->kept : s->at;
@@ -395,7 +395,7 @@ static int slide(records *self, const uint8_t *data, size_t size) {
     return 0;
 }
 
-static PyObject *records_push(records *self, PyObject *chunk) {
+static PyObject *stream_push(stream *self, PyObject *chunk) {
     tc_input input;
     if (tc_input_open(&input, chunk) < 0) return NULL;
     TC_LOCK(self);
@@ -413,26 +413,26 @@ static PyObject *records_push(records *self, PyObject *chunk) {
     return status < 0 ? NULL : Py_NewRef(Py_None);
 }
 
-static PyObject *records_finish(records *self, TC_UNUSED PyObject *unused) {
+static PyObject *stream_finish(stream *self, TC_UNUSED PyObject *unused) {
     TC_LOCK(self);
     self->split.final = true;
     Py_RETURN_NONE;
 }
 
-static PyObject *records_pass_over(records *self, PyObject *count) {
+static PyObject *stream_pass_over(stream *self, PyObject *count) {
     TC_LOCK(self);
     self->split.end_offset += PyLong_AsUnsignedLongLongMask(count);
     return PyErr_Occurred() ? NULL : Py_NewRef(Py_None);
 }
 
-PyObject *tc_records_new(tc_codec *decoder, const tc_splitter *splitter, const char *title,
-                         PyObject *path, size_t max_size, PyObject *on_error) {
+PyObject *tc_stream_new(tc_coder *decoder, const tc_splitter *splitter, const char *title,
+                        PyObject *path, size_t max_size, PyObject *on_error) {
     static const uint8_t nothing[1];
     if (path != Py_None && !PyTuple_Check(path))
         return PyErr_Format(PyExc_TypeError, "path must be a tuple or None");
-    records *self = (records *)PyType_GenericAlloc(&tc_records_type, 0);
+    stream *self = (stream *)PyType_GenericAlloc(&tc_stream_type, 0);
     if (!self) return NULL;
-    self->decoder = (tc_codec *)Py_NewRef(decoder);
+    self->decoder = (tc_coder *)Py_NewRef(decoder);
     self->splitter = splitter;
     self->title = title;
     self->path = Py_NewRef(path);
@@ -451,14 +451,14 @@ PyObject *tc_records_new(tc_codec *decoder, const tc_splitter *splitter, const c
     return (PyObject *)self;
 }
 
-static int records_traverse(records *self, visitproc visit, void *arg) {
+static int stream_traverse(stream *self, visitproc visit, void *arg) {
     Py_VISIT(self->decoder);
     Py_VISIT(self->on_error);
     Py_VISIT(self->waiting_error);
     return 0;
 }
 
-static void records_dealloc(records *self) {
+static void stream_dealloc(stream *self) {
     PyObject_GC_UnTrack(self);
     Py_XDECREF(self->decoder);
     Py_XDECREF(self->path);
@@ -469,23 +469,23 @@ static void records_dealloc(records *self) {
     PyObject_GC_Del(self);
 }
 
-static PyMethodDef records_methods[] = {
-    {"push", TC_METHOD(records_push), METH_O, "push($self, chunk, /)\n--\n\nAdd the next bytes."},
-    {"finish", TC_METHOD(records_finish), METH_NOARGS,
+static PyMethodDef stream_methods[] = {
+    {"push", TC_METHOD(stream_push), METH_O, "push($self, chunk, /)\n--\n\nAdd the next bytes."},
+    {"finish", TC_METHOD(stream_finish), METH_NOARGS,
      "finish($self, /)\n--\n\nSay that no more will come."},
-    {"pass_over", TC_METHOD(records_pass_over), METH_O,
+    {"pass_over", TC_METHOD(stream_pass_over), METH_O,
      "pass_over($self, count, /)\n--\n\nCount leading bytes that will not be pushed."},
     {NULL, NULL, 0, NULL},
 };
 
-PyTypeObject tc_records_type = {
+PyTypeObject tc_stream_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "tercel._core.Records",
-    .tp_basicsize = sizeof(records),
+    .tp_name = "tercel._core.StreamParser",
+    .tp_basicsize = sizeof(stream),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_DISALLOW_INSTANTIATION,
-    .tp_traverse = (traverseproc)records_traverse,
-    .tp_dealloc = (destructor)records_dealloc,
+    .tp_traverse = (traverseproc)stream_traverse,
+    .tp_dealloc = (destructor)stream_dealloc,
     .tp_iter = PyObject_SelfIter,
-    .tp_iternext = (iternextfunc)records_next,
-    .tp_methods = records_methods,
+    .tp_iternext = (iternextfunc)stream_next,
+    .tp_methods = stream_methods,
 };

@@ -4,10 +4,10 @@
 
 #include "module/settings.h"
 
-extern TC_INTERNAL PyTypeObject tc_records_type;
+extern TC_INTERNAL PyTypeObject tc_stream_type;
 
 /* `path` is a tuple of the keys and indexes that lead to an array, or None for whole messages. */
-PyObject *tc_records_new(tc_codec *decoder, const tc_splitter *splitter, const char *title,
-                         PyObject *path, size_t max_size, PyObject *on_error);
+PyObject *tc_stream_new(tc_coder *decoder, const tc_splitter *splitter, const char *title,
+                        PyObject *path, size_t max_size, PyObject *on_error);
 
 #endif

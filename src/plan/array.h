@@ -11,7 +11,7 @@ typedef struct tc_array_plan {
     tc_element element; /* unknown if the values are to decide */
     int dimensions;     /* -1 for any number */
     size_t shape[TC_MOST_DIMENSIONS];
-    PyObject *description; /* the tercel._numpy_types.ArrayType */
+    PyObject *description; /* the tercel._numpy.annotations.ArrayType */
 } tc_array_plan;
 
 /* The plan must keep the description. */

@@ -188,7 +188,7 @@ static void store(tc_plan *plan, ptrdiff_t start) {
 /* The plan keeps whatever its key points at, so that no address is used again. */
 TC_COLD static tc_plan *compile(PyObject *annotation, PyObject *type_hooks, bool all_errors,
                                 tc_struct_describer *describe_struct) {
-    static tc_lazy compile_plan = TC_LAZY("tercel._plan", "compile_plan");
+    static tc_lazy compile_plan = TC_LAZY("tercel._types.compiler", "compile_plan");
     PyObject *hooks = type_hooks ? PyDict_Copy(type_hooks) : Py_NewRef(Py_None);
     PyObject *graph = hooks ? tc_lazy_call(&compile_plan, "(OO)", annotation, hooks) : NULL;
     tc_plan *plan = graph ? tc_plan_load(graph, all_errors, describe_struct) : NULL;

@@ -27,44 +27,46 @@ static bool load_length(PyObject *bound, size_t *out) {
     return !PyErr_Occurred();
 }
 
-const tc_limits *tc_limits_load(tc_plan *plan, PyObject *constraints, uint32_t makes) {
+const tc_constraints *tc_constraints_load(tc_plan *plan, PyObject *source, uint32_t makes) {
     static const char *const names[] = {"gt",      "ge",         "lt",         "le", "multiple_of",
                                         "pattern", "min_length", "max_length", "tz"};
     PyObject *given[CONSTRAINT_COUNT];
     for (size_t i = 0; i < CONSTRAINT_COUNT; i++) {
-        given[i] = tc_plan_keep(plan, PyObject_GetAttrString(constraints, names[i]));
+        given[i] = tc_plan_keep(plan, PyObject_GetAttrString(source, names[i]));
         if (!given[i]) return NULL;
         if (given[i] == Py_None) given[i] = NULL;
     }
-    tc_limits *limits = tc_plan_allocate(plan, 1, sizeof *limits);
-    if (!limits) return NULL;
-    *limits = (tc_limits){
+    tc_constraints *constraints = tc_plan_allocate(plan, 1, sizeof *constraints);
+    if (!constraints) return NULL;
+    *constraints = (tc_constraints){
         .least = INT64_MIN,
         .most = INT64_MAX,
         .low_is_open = given[GT] != NULL,
         .high_is_open = given[LT] != NULL,
         .longest = SIZE_MAX,
         .aware = given[TZ] ? given[TZ] == Py_True : -1,
-        .source = constraints,
+        .source = source,
     };
     PyObject *low = given[given[GT] ? GT : GE], *high = given[given[LT] ? LT : LE];
     bool has_divisor;
     if (makes == TC_INT &&
-        !(load_int(low, limits->low_is_open, &limits->least, &limits->has_least) &&
-          load_int(high, -(long)limits->high_is_open, &limits->most, &limits->has_most) &&
-          load_int(given[MULTIPLE_OF], 0, &limits->divisor, &has_divisor)))
+        !(load_int(low, constraints->low_is_open, &constraints->least, &constraints->has_least) &&
+          load_int(high, -(long)constraints->high_is_open, &constraints->most,
+                   &constraints->has_most) &&
+          load_int(given[MULTIPLE_OF], 0, &constraints->divisor, &has_divisor)))
         return NULL;
-    if (makes == TC_FLOAT && !(load_float(low, &limits->low) && load_float(high, &limits->high) &&
-                               load_float(given[MULTIPLE_OF], &limits->step)))
+    if (makes == TC_FLOAT &&
+        !(load_float(low, &constraints->low) && load_float(high, &constraints->high) &&
+          load_float(given[MULTIPLE_OF], &constraints->step)))
         return NULL;
     PyObject *regex = given[PATTERN];
     if (regex &&
-        !((limits->pattern = tc_plan_keep(plan, PyObject_GetAttrString(regex, "pattern"))) &&
-          (limits->search = tc_plan_keep(plan, PyObject_GetAttrString(regex, "search")))))
+        !((constraints->pattern = tc_plan_keep(plan, PyObject_GetAttrString(regex, "pattern"))) &&
+          (constraints->search = tc_plan_keep(plan, PyObject_GetAttrString(regex, "search")))))
         return NULL;
-    return load_length(given[MIN_LENGTH], &limits->shortest) &&
-                   load_length(given[MAX_LENGTH], &limits->longest)
-               ? limits
+    return load_length(given[MIN_LENGTH], &constraints->shortest) &&
+                   load_length(given[MAX_LENGTH], &constraints->longest)
+               ? constraints
                : NULL;
 }
 
@@ -82,25 +84,25 @@ TC_COLD static bool refuse_int(tc_fault *fault, const char *relation, int64_t bo
     return refuse(fault, "Expected `int` %s %lld", relation, (long long)bound);
 }
 
-bool tc_limits_int(const tc_limits *limits, tc_fault *fault, int64_t value) {
-    if (value < limits->least) return refuse_int(fault, ">=", limits->least);
-    if (value > limits->most) return refuse_int(fault, "<=", limits->most);
-    return limits->divisor <= 1 || value % limits->divisor == 0 ||
-           refuse_int(fault, MULTIPLE, limits->divisor);
+bool tc_constraints_int(const tc_constraints *constraints, tc_fault *fault, int64_t value) {
+    if (value < constraints->least) return refuse_int(fault, ">=", constraints->least);
+    if (value > constraints->most) return refuse_int(fault, "<=", constraints->most);
+    return constraints->divisor <= 1 || value % constraints->divisor == 0 ||
+           refuse_int(fault, MULTIPLE, constraints->divisor);
 }
 
-bool tc_limits_big_int(const tc_limits *limits, tc_fault *fault, PyObject *value) {
+bool tc_constraints_big_int(const tc_constraints *constraints, tc_fault *fault, PyObject *value) {
     int sign;
     PyLong_AsLongLongAndOverflow(value, &sign);
-    if (sign < 0 && limits->has_least) return refuse_int(fault, ">=", limits->least);
-    if (sign > 0 && limits->has_most) return refuse_int(fault, "<=", limits->most);
-    if (limits->divisor <= 1) return true;
-    PyObject *divisor = PyLong_FromLongLong(limits->divisor);
+    if (sign < 0 && constraints->has_least) return refuse_int(fault, ">=", constraints->least);
+    if (sign > 0 && constraints->has_most) return refuse_int(fault, "<=", constraints->most);
+    if (constraints->divisor <= 1) return true;
+    PyObject *divisor = PyLong_FromLongLong(constraints->divisor);
     PyObject *remainder = divisor ? PyNumber_Remainder(value, divisor) : NULL;
     int remains = remainder ? PyObject_IsTrue(remainder) : -1;
     Py_XDECREF(divisor);
     Py_XDECREF(remainder);
-    return remains == 0 || (remains > 0 && refuse_int(fault, MULTIPLE, limits->divisor));
+    return remains == 0 || (remains > 0 && refuse_int(fault, MULTIPLE, constraints->divisor));
 }
 
 TC_COLD static bool refuse_float(tc_fault *fault, const char *relation, double bound) {
@@ -113,7 +115,7 @@ TC_COLD static bool refuse_float(tc_fault *fault, const char *relation, double b
 /* 1 if the value is a multiple of the step, as binary fractions or as their shortest decimals are:
  * 19.99 is a multiple of 0.01. -1 for an error. */
 static int is_multiple(double value, double step) {
-    static tc_lazy exactly = TC_LAZY("tercel._decimal_limits", "is_float_multiple");
+    static tc_lazy exactly = TC_LAZY("tercel._types.decimal_constraints", "is_float_multiple");
     if (!isfinite(value)) return 0;
     /* With up to 15 digits, a decimal that reads back as the double is its shortest. */
     for (int64_t power = 1; power <= INT64_C(1000000000000000); power *= 10) {
@@ -131,42 +133,46 @@ static int is_multiple(double value, double step) {
     return result;
 }
 
-bool tc_limits_float(const tc_limits *limits, tc_fault *fault, double value) {
-    if (!isnan(limits->low) && !(limits->low_is_open ? value > limits->low : value >= limits->low))
-        return refuse_float(fault, limits->low_is_open ? ">" : ">=", limits->low);
-    if (!isnan(limits->high) &&
-        !(limits->high_is_open ? value < limits->high : value <= limits->high))
-        return refuse_float(fault, limits->high_is_open ? "<" : "<=", limits->high);
-    int multiple = isnan(limits->step) ? 1 : is_multiple(value, limits->step);
-    return multiple > 0 || (multiple == 0 && refuse_float(fault, MULTIPLE, limits->step));
+bool tc_constraints_float(const tc_constraints *constraints, tc_fault *fault, double value) {
+    if (!isnan(constraints->low) &&
+        !(constraints->low_is_open ? value > constraints->low : value >= constraints->low))
+        return refuse_float(fault, constraints->low_is_open ? ">" : ">=", constraints->low);
+    if (!isnan(constraints->high) &&
+        !(constraints->high_is_open ? value < constraints->high : value <= constraints->high))
+        return refuse_float(fault, constraints->high_is_open ? "<" : "<=", constraints->high);
+    int multiple = isnan(constraints->step) ? 1 : is_multiple(value, constraints->step);
+    return multiple > 0 || (multiple == 0 && refuse_float(fault, MULTIPLE, constraints->step));
 }
 
-bool tc_limits_decimal(const tc_limits *limits, tc_fault *fault, PyObject *value) {
-    static tc_lazy unmet = TC_LAZY("tercel._decimal_limits", "unmet_constraint");
-    PyObject *wanted = tc_lazy_call(&unmet, "(OO)", value, limits->source);
+bool tc_constraints_decimal(const tc_constraints *constraints, tc_fault *fault, PyObject *value) {
+    static tc_lazy unmet = TC_LAZY("tercel._types.decimal_constraints", "unmet_constraint");
+    PyObject *wanted = tc_lazy_call(&unmet, "(OO)", value, constraints->source);
     bool passed = wanted && (wanted == Py_None || refuse(fault, "Expected `decimal` %S", wanted));
     Py_XDECREF(wanted);
     return passed;
 }
 
-bool tc_limits_length(const tc_limits *limits, tc_fault *fault, const char *label, size_t length) {
-    if (length < limits->shortest)
-        return refuse(fault, "Expected `%s` of length >= %zu", label, limits->shortest);
-    return length <= limits->longest ||
-           refuse(fault, "Expected `%s` of length <= %zu", label, limits->longest);
+bool tc_constraints_length(const tc_constraints *constraints, tc_fault *fault, const char *label,
+                           size_t length) {
+    if (length < constraints->shortest)
+        return refuse(fault, "Expected `%s` of length >= %zu", label, constraints->shortest);
+    return length <= constraints->longest ||
+           refuse(fault, "Expected `%s` of length <= %zu", label, constraints->longest);
 }
 
-bool tc_limits_str(const tc_limits *limits, tc_fault *fault, PyObject *value) {
-    if (!tc_limits_length(limits, fault, "str", (size_t)PyUnicode_GetLength(value))) return false;
-    if (!limits->search) return true;
-    PyObject *match = PyObject_CallOneArg(limits->search, value);
-    bool passed = match && (match != Py_None ||
-                            refuse(fault, "Expected `str` matching regex %R", limits->pattern));
+bool tc_constraints_str(const tc_constraints *constraints, tc_fault *fault, PyObject *value) {
+    if (!tc_constraints_length(constraints, fault, "str", (size_t)PyUnicode_GetLength(value)))
+        return false;
+    if (!constraints->search) return true;
+    PyObject *match = PyObject_CallOneArg(constraints->search, value);
+    bool passed = match && (match != Py_None || refuse(fault, "Expected `str` matching regex %R",
+                                                       constraints->pattern));
     Py_XDECREF(match);
     return passed;
 }
 
-bool tc_limits_zone(const tc_limits *limits, tc_fault *fault, const char *label, bool aware) {
-    return limits->aware != !aware ||
+bool tc_constraints_zone(const tc_constraints *constraints, tc_fault *fault, const char *label,
+                         bool aware) {
+    return constraints->aware != !aware ||
            refuse(fault, "Expected `%s` with %s timezone component", label, aware ? "no" : "a");
 }

@@ -1,5 +1,5 @@
-/* Loads the graph of tercel/_nodes.py into a plan. Nodes wait in a queue, so that neither depth nor
- * cycles need recursion. */
+/* Loads the graph of tercel/_types/nodes.py into a plan. Nodes wait in a queue, so that neither
+ * depth nor cycles need recursion. */
 #include "plan/plan.h"
 
 #include "cpy/names.h"
@@ -15,7 +15,7 @@ typedef struct {
     bool all_errors;
     PyObject *queue; /* of (description, the address of its node) */
     /* From descriptions to addresses. A frozen node is not the same as an ordinary one. */
-    PyObject *nodes[2], *records;
+    PyObject *nodes[2], *models;
 } loader;
 
 /* Stores the attribute, which the plan keeps, or NULL for None. */
@@ -127,14 +127,14 @@ static bool load_choice(loader *l, tc_node *node, PyObject *description) {
            add_choice(l, node, members, cls);
 }
 
-/* A node that turns each record's tag into its index. */
-static tc_node *tag_node(loader *l, tc_record *const *records, size_t count) {
+/* A node that turns each model's tag into its index. */
+static tc_node *tag_node(loader *l, tc_model *const *models, size_t count) {
     tc_node *node = tc_plan_allocate(l->plan, 1, sizeof *node);
     PyObject *members = node ? tc_plan_keep(l->plan, PyDict_New()) : NULL;
     if (!members) return NULL;
     for (size_t i = 0; i < count; i++) {
         PyObject *index = PyLong_FromSize_t(i);
-        int status = index ? PyDict_SetItem(members, records[i]->tag, index) : -1;
+        int status = index ? PyDict_SetItem(members, models[i]->tag, index) : -1;
         Py_XDECREF(index);
         if (status < 0) return NULL;
     }
@@ -142,20 +142,20 @@ static tc_node *tag_node(loader *l, tc_record *const *records, size_t count) {
     return add_choice(l, node, members, NULL) ? node : NULL;
 }
 
-static bool size_record(loader *l, tc_record *record, size_t count) {
-    record->count = record->least = count;
-    record->slots = count + TC_ORDER_SLOTS + (record->kind == TC_RECORD_TYPEDDICT ? count : 0);
+static bool size_model(loader *l, tc_model *model, size_t count) {
+    model->count = model->least = count;
+    model->slots = count + TC_ORDER_SLOTS + (model->kind == TC_MODEL_TYPEDDICT ? count : 0);
     /* One for the tag, and one that a vector load may reach into. */
-    record->fields = tc_plan_allocate(l->plan, count + 2, sizeof *record->fields);
-    for (size_t i = 0; record->fields && i <= count; i++)
-        record->fields[i].slot = (ptrdiff_t)i - (ptrdiff_t)record->slots;
-    return record->fields != NULL;
+    model->fields = tc_plan_allocate(l->plan, count + 2, sizeof *model->fields);
+    for (size_t i = 0; model->fields && i <= count; i++)
+        model->fields[i].slot = (ptrdiff_t)i - (ptrdiff_t)model->slots;
+    return model->fields != NULL;
 }
 
 /* Enters the field under its key, and predicts it to follow the one entered before. */
-static bool add_key(loader *l, tc_record *record, tc_record_field *field,
-                    tc_record_field ***prediction) {
-    const tc_lookup_entry *entry = tc_plan_lookup_add(l->plan, &record->keys, field->key, field);
+static bool add_key(loader *l, tc_model *model, tc_model_field *field,
+                    tc_model_field ***prediction) {
+    const tc_lookup_entry *entry = tc_plan_lookup_add(l->plan, &model->keys, field->key, field);
     if (!entry) return false;
     tc_span text = entry->text;
     field->size = text.size;
@@ -169,8 +169,8 @@ static bool add_key(loader *l, tc_record *record, tc_record_field *field,
     return true;
 }
 
-static bool load_field(loader *l, tc_record_field *field, PyObject *description) {
-    static tc_lazy missing = TC_LAZY("tercel._nodes", "MISSING");
+static bool load_field(loader *l, tc_model_field *field, PyObject *description) {
+    static tc_lazy missing = TC_LAZY("tercel._types.nodes", "MISSING");
     PyObject *required;
     if (!(field->node = child(l, description, "node", false)) ||
         !kept(l, description, "name", &field->name) || !kept(l, description, "key", &field->key) ||
@@ -184,84 +184,84 @@ static bool load_field(loader *l, tc_record_field *field, PyObject *description)
     return true;
 }
 
-static bool load_fields(loader *l, tc_record *record, PyObject *fields) {
-    if (!size_record(l, record, (size_t)PyTuple_GET_SIZE(fields))) return false;
-    record->least = 0;
-    for (size_t i = 0; i < record->count; i++) {
-        if (!load_field(l, &record->fields[i], PyTuple_GET_ITEM(fields, (Py_ssize_t)i)))
+static bool load_fields(loader *l, tc_model *model, PyObject *fields) {
+    if (!size_model(l, model, (size_t)PyTuple_GET_SIZE(fields))) return false;
+    model->least = 0;
+    for (size_t i = 0; i < model->count; i++) {
+        if (!load_field(l, &model->fields[i], PyTuple_GET_ITEM(fields, (Py_ssize_t)i)))
             return false;
-        if (record->fields[i].required) record->least = i + 1;
+        if (model->fields[i].required) model->least = i + 1;
     }
-    if ((record->kind == TC_RECORD_STRUCT && l->describe_struct(record) < 0) ||
-        tc_plan_lookup_init(l->plan, &record->keys, record->count + 1) < 0)
+    if ((model->kind == TC_MODEL_STRUCT && l->describe_struct(model) < 0) ||
+        tc_plan_lookup_init(l->plan, &model->keys, model->count + 1) < 0)
         return false;
-    tc_record_field **prediction = &record->first, *tag = &record->fields[record->count];
-    if (record->tag) {
-        tag->name = tag->key = record->tag_key;
-        if (!tc_plan_keep(l->plan, Py_NewRef(record->tag)) ||
-            !(tag->node = tag_node(l, &record, 1)) || !add_key(l, record, tag, &prediction))
+    tc_model_field **prediction = &model->first, *tag = &model->fields[model->count];
+    if (model->tag) {
+        tag->name = tag->key = model->tag_key;
+        if (!tc_plan_keep(l->plan, Py_NewRef(model->tag)) ||
+            !(tag->node = tag_node(l, &model, 1)) || !add_key(l, model, tag, &prediction))
             return false;
     }
-    for (tc_record_field *field = record->fields; field < tag; field++)
-        if (field != record->extra && !add_key(l, record, field, &prediction)) return false;
+    for (tc_model_field *field = model->fields; field < tag; field++)
+        if (field != model->extra && !add_key(l, model, field, &prediction)) return false;
     return true;
 }
 
-static tc_record *record_for(loader *l, PyObject *description, tc_record_kind kind) {
+static tc_model *model_for(loader *l, PyObject *description, tc_model_kind kind) {
     bool is_new;
-    tc_record *record = block_for(l, l->records, description, sizeof *record, &is_new);
-    if (!record || !is_new) return record;
-    record->kind = kind;
-    record->from_array = record->forbids_unknown = kind == TC_RECORD_NAMEDTUPLE;
-    if (!kept(l, description, "cls", &record->cls) ||
-        !optional(l, description, "pre_init", &record->pre_init) ||
-        !optional(l, description, "post_init", &record->post_init))
+    tc_model *model = block_for(l, l->models, description, sizeof *model, &is_new);
+    if (!model || !is_new) return model;
+    model->kind = kind;
+    model->from_array = model->forbids_unknown = kind == TC_MODEL_NAMEDTUPLE;
+    if (!kept(l, description, "cls", &model->cls) ||
+        !optional(l, description, "pre_init", &model->pre_init) ||
+        !optional(l, description, "post_init", &model->post_init))
         return NULL;
-    if (kind != TC_RECORD_TYPEDDICT &&
-        (!PyType_Check(record->cls) ||
-         (kind == TC_RECORD_NAMEDTUPLE &&
-          !PyType_IsSubtype((PyTypeObject *)record->cls, &PyTuple_Type))))
-        return (void *)PyErr_Format(PyExc_TypeError, "Type %R is not supported", record->cls);
+    if (kind != TC_MODEL_TYPEDDICT &&
+        (!PyType_Check(model->cls) ||
+         (kind == TC_MODEL_NAMEDTUPLE &&
+          !PyType_IsSubtype((PyTypeObject *)model->cls, &PyTuple_Type))))
+        return (void *)PyErr_Format(PyExc_TypeError, "Type %R is not supported", model->cls);
     PyObject *fields = tuple_of(description, "fields");
-    bool loaded = fields && load_fields(l, record, fields);
+    bool loaded = fields && load_fields(l, model, fields);
     Py_XDECREF(fields);
-    return loaded ? record : NULL;
+    return loaded ? model : NULL;
 }
 
-static tc_record *fixed_tuple(loader *l, PyObject *description, bool frozen) {
-    tc_record *record = tc_plan_allocate(l->plan, 1, sizeof *record);
-    PyObject *items = record ? tuple_of(description, "items") : NULL;
+static tc_model *fixed_tuple(loader *l, PyObject *description, bool frozen) {
+    tc_model *model = tc_plan_allocate(l->plan, 1, sizeof *model);
+    PyObject *items = model ? tuple_of(description, "items") : NULL;
     if (!items) return NULL;
-    *record = (tc_record){.kind = TC_RECORD_TUPLE, .from_array = true, .forbids_unknown = true};
-    bool loaded = size_record(l, record, (size_t)PyTuple_GET_SIZE(items));
-    for (size_t i = 0; loaded && i < record->count; i++) {
-        record->fields[i].node = node_for(l, PyTuple_GET_ITEM(items, (Py_ssize_t)i), frozen);
-        loaded = record->fields[i].node != NULL;
+    *model = (tc_model){.kind = TC_MODEL_TUPLE, .from_array = true, .forbids_unknown = true};
+    bool loaded = size_model(l, model, (size_t)PyTuple_GET_SIZE(items));
+    for (size_t i = 0; loaded && i < model->count; i++) {
+        model->fields[i].node = node_for(l, PyTuple_GET_ITEM(items, (Py_ssize_t)i), frozen);
+        loaded = model->fields[i].node != NULL;
     }
     Py_DECREF(items);
-    return loaded ? record : NULL;
+    return loaded ? model : NULL;
 }
 
-/* A second tagged Struct turns the node's record into a tagged union. */
-static bool add_record(loader *l, tc_node *node, tc_record *record) {
-    if (!record) return false;
-    tc_record **single = record->from_array ? &node->array_record : &node->map_record;
-    tc_tagged **tagged = record->from_array ? &node->array_tagged : &node->map_tagged;
-    if (!*single || *single == record || !record->tag || !(*single)->tag) {
-        if (!*single) *single = record;
+/* A second tagged Struct turns the node's model into a tagged union. */
+static bool add_model(loader *l, tc_node *node, tc_model *model) {
+    if (!model) return false;
+    tc_model **single = model->from_array ? &node->array_model : &node->map_model;
+    tc_tagged **tagged = model->from_array ? &node->array_tagged : &node->map_tagged;
+    if (!*single || *single == model || !model->tag || !(*single)->tag) {
+        if (!*single) *single = model;
         return true;
     }
     if (!*tagged && !(*tagged = tc_plan_allocate(l->plan, 1, sizeof **tagged))) return false;
     size_t count = tc_max((*tagged)->count, 1);
     if ((count & (count - 1)) == 0) {
-        tc_record **records = tc_plan_allocate(l->plan, 2 * count, sizeof *records);
-        if (!records) return false;
-        (*tagged)->records =
-            memcpy(records, count > 1 ? (*tagged)->records : single, count * sizeof *records);
+        tc_model **models = tc_plan_allocate(l->plan, 2 * count, sizeof *models);
+        if (!models) return false;
+        (*tagged)->models =
+            memcpy(models, count > 1 ? (*tagged)->models : single, count * sizeof *models);
     }
-    (*tagged)->records[count] = record;
+    (*tagged)->models[count] = model;
     (*tagged)->count = count + 1;
-    (*tagged)->field = &record->fields[record->count];
+    (*tagged)->field = &model->fields[model->count];
     return true;
 }
 
@@ -342,12 +342,12 @@ static bool add_simple(loader *l, tc_node *node, PyObject *description, uint32_t
                              !(node->value = child(l, description, "value", false))))
         return false;
     if (!optional(l, description, "constraints", &constraints)) return false;
-    const tc_limits **limits = bit == TC_INT      ? &node->int_limits
-                               : bit == TC_FLOAT  ? &node->float_limits
-                               : bit & TC_ITEMS   ? &node->array_limits
-                               : bit & TC_ENTRIES ? &node->map_limits
-                                                  : &node->text_limits;
-    return !constraints || (*limits = tc_limits_load(l->plan, constraints, bit));
+    const tc_constraints **place = bit == TC_INT      ? &node->int_constraints
+                                         : bit == TC_FLOAT  ? &node->float_constraints
+                                         : bit & TC_ITEMS   ? &node->array_constraints
+                                         : bit & TC_ENTRIES ? &node->map_constraints
+                                                            : &node->text_constraints;
+    return !constraints || (*place = tc_constraints_load(l->plan, constraints, bit));
 }
 
 static bool add_member(loader *l, tc_node *node, PyObject *description, int depth);
@@ -362,17 +362,17 @@ static bool add_members(loader *l, tc_node *node, PyObject *members, int depth) 
 }
 
 static bool add_kind(loader *l, tc_node *node, PyObject *description, PyObject *kind, int depth) {
-    static const char *const records[] = {"struct", "dataclass", "typeddict", "namedtuple"};
+    static const char *const models[] = {"struct", "dataclass", "typeddict", "namedtuple"};
     uint32_t bit = simple_kind(kind);
     if (bit) return add_simple(l, node, description, bit);
-    for (tc_record_kind i = 0; i < TC_COUNT_OF(records); i++)
-        if (is(kind, records[i])) return add_record(l, node, record_for(l, description, i));
+    for (tc_model_kind i = 0; i < TC_COUNT_OF(models); i++)
+        if (is(kind, models[i])) return add_model(l, node, model_for(l, description, i));
     if (is(kind, "union")) return add_members(l, node, tuple_of(description, "members"), depth);
     if (is(kind, "ref")) return add_members(l, node, just(description, "target"), depth);
     if (is(kind, "choice")) return load_choice(l, node, description);
     if (is(kind, "native")) return add_native(l, node, description);
     if (is(kind, "fixed_tuple"))
-        return add_record(l, node, fixed_tuple(l, description, node->frozen));
+        return add_model(l, node, fixed_tuple(l, description, node->frozen));
     tc_detour *detour;
     PyObject *array;
     if (is(kind, "custom"))
@@ -406,28 +406,29 @@ static bool add_member(loader *l, tc_node *node, PyObject *description, int dept
     return added;
 }
 
-static bool settle_records(loader *l, tc_node *node, tc_record **record, tc_tagged *tagged,
-                           uint32_t record_bit, uint32_t tagged_bit) {
-    node->makes |= tagged ? tagged_bit : *record ? record_bit : 0;
+static bool settle_models(loader *l, tc_node *node, tc_model **model, tc_tagged *tagged,
+                          uint32_t model_bit, uint32_t tagged_bit) {
+    node->makes |= tagged ? tagged_bit : *model ? model_bit : 0;
     if (!tagged) return true;
-    *record = NULL;
-    return (tagged->node = tag_node(l, tagged->records, tagged->count)) != NULL;
+    *model = NULL;
+    return (tagged->node = tag_node(l, tagged->models, tagged->count)) != NULL;
 }
 
 static bool fill(loader *l, tc_node *node, PyObject *description) {
     const uint32_t scalars = TC_NONE | TC_BOOL | TC_INT | TC_FLOAT | TC_STR | TC_BYTES;
     if (!add_member(l, node, description, 0) ||
-        !settle_records(l, node, &node->array_record, node->array_tagged, TC_ARRAY_RECORD,
-                        TC_ARRAY_TAGGED) ||
-        !settle_records(l, node, &node->map_record, node->map_tagged, TC_MAP_RECORD, TC_MAP_TAGGED))
+        !settle_models(l, node, &node->array_model, node->array_tagged, TC_ARRAY_MODEL,
+                       TC_ARRAY_TAGGED) ||
+        !settle_models(l, node, &node->map_model, node->map_tagged, TC_MAP_MODEL, TC_MAP_TAGGED))
         return false;
     if (node->makes & TC_ANY) {
         /* A float may be for float_hook. */
         *node = (tc_node){.makes = TC_ANY, .plain = scalars & ~TC_FLOAT, .frozen = node->frozen};
     } else {
-        node->plain = node->makes & (scalars | TC_DATETIME) & ~(node->int_limits ? TC_INT : 0) &
-                      ~(node->float_limits ? TC_FLOAT : 0) &
-                      ~(node->text_limits ? TC_STR | TC_BYTES | TC_DATETIME : 0);
+        node->plain = node->makes & (scalars | TC_DATETIME) &
+                      ~(node->int_constraints ? TC_INT : 0) &
+                      ~(node->float_constraints ? TC_FLOAT : 0) &
+                      ~(node->text_constraints ? TC_STR | TC_BYTES | TC_DATETIME : 0);
     }
     node->careful = l->all_errors || node->detours || node->makes == TC_RAW;
     return true;
@@ -498,11 +499,11 @@ tc_plan *tc_plan_load(PyObject *graph, bool all_errors, tc_struct_describer *des
     loader l = {
         .plan = tc_plan_new(), .describe_struct = describe_struct, .all_errors = all_errors};
     if (l.plan && !((l.queue = PyList_New(0)) && (l.nodes[0] = PyDict_New()) &&
-                    (l.nodes[1] = PyDict_New()) && (l.records = PyDict_New()) && load(&l, graph)))
+                    (l.nodes[1] = PyDict_New()) && (l.models = PyDict_New()) && load(&l, graph)))
         Py_CLEAR(l.plan);
     Py_XDECREF(l.queue);
     Py_XDECREF(l.nodes[0]);
     Py_XDECREF(l.nodes[1]);
-    Py_XDECREF(l.records);
+    Py_XDECREF(l.models);
     return l.plan;
 }

@@ -33,19 +33,19 @@ enum {
     TC_SET = 1 << 21,
     TC_FROZENSET = 1 << 22,
     TC_TUPLE = 1 << 23,
-    TC_ARRAY_RECORD = 1 << 24,
+    TC_ARRAY_MODEL = 1 << 24,
     TC_ARRAY_TAGGED = 1 << 25,
     TC_DICT = 1 << 26,
     TC_FROZENDICT = 1 << 27,
-    TC_MAP_RECORD = 1 << 28,
+    TC_MAP_MODEL = 1 << 28,
     TC_MAP_TAGGED = 1 << 29,
 
     TC_BINARY = TC_BYTES | TC_BYTEARRAY | TC_MEMORYVIEW,
     TC_PARSED = TC_DATETIME | TC_DATE | TC_TIME | TC_TIMEDELTA | TC_UUID | TC_DECIMAL,
     TC_ITEMS = TC_LIST | TC_SET | TC_FROZENSET | TC_TUPLE,
     TC_ENTRIES = TC_DICT | TC_FROZENDICT,
-    TC_ARRAYS = TC_ITEMS | TC_ARRAY_RECORD | TC_ARRAY_TAGGED,
-    TC_MAPS = TC_ENTRIES | TC_MAP_RECORD | TC_MAP_TAGGED,
+    TC_ARRAYS = TC_ITEMS | TC_ARRAY_MODEL | TC_ARRAY_TAGGED,
+    TC_MAPS = TC_ENTRIES | TC_MAP_MODEL | TC_MAP_TAGGED,
 };
 
 /* What an encoded value is, whatever the format. */
@@ -74,7 +74,7 @@ typedef struct {
     PyObject *pattern, *search;
     int aware;        /* 0 or 1; -1 for either */
     PyObject *source; /* the Constraints object */
-} tc_limits;
+} tc_constraints;
 
 typedef struct {
     PyObject *members; /* a dict from encoded value to result */
@@ -86,52 +86,52 @@ typedef struct {
 
 enum { TC_LONGEST_PREDICTED_KEY = 48 };
 
-typedef struct tc_record_field {
+typedef struct tc_model_field {
     const tc_node *node;
     /* The field that came after this one last time. Only a hint, and the one part of a plan that
      * changes. */
-    struct tc_record_field *next;
+    struct tc_model_field *next;
     size_t size;
-    ptrdiff_t slot; /* of its value, counted back from the end of the record's slots */
+    ptrdiff_t slot; /* of its value, counted back from the end of the model's slots */
     /* If `predictable`, the key's UTF-8, which needs no escape. A vector may be loaded from it. */
     uint8_t text[TC_LONGEST_PREDICTED_KEY];
     PyObject *name, *key;              /* one object, if they are equal */
     PyObject *default_value, *factory; /* or NULL; a Struct's are in its class */
     bool required, predictable;
-} tc_record_field;
+} tc_model_field;
 
 typedef enum {
-    TC_RECORD_STRUCT,
-    TC_RECORD_DATACLASS,
-    TC_RECORD_TYPEDDICT,
-    TC_RECORD_NAMEDTUPLE,
-    TC_RECORD_TUPLE,
-} tc_record_kind;
+    TC_MODEL_STRUCT,
+    TC_MODEL_DATACLASS,
+    TC_MODEL_TYPEDDICT,
+    TC_MODEL_NAMEDTUPLE,
+    TC_MODEL_TUPLE,
+} tc_model_kind;
 
-/* While a record is decoded it has slots on the decoder's stack: one for each field, one for the
+/* While a model is decoded it has slots on the decoder's stack: one for each field, one for the
  * tag, one for a dict of unknown keys, and for a TypedDict the order in which its keys came. */
 enum { TC_TAG_SLOT, TC_UNKNOWN_SLOT, TC_ORDER_SLOTS };
 
 typedef struct {
-    tc_record_kind kind;
+    tc_model_kind kind;
     bool from_array, forbids_unknown;
     size_t count, slots;
-    size_t least;            /* how many fields an array must have */
-    tc_record_field *fields; /* `count`, and then the tag's */
-    tc_record_field *first;  /* a hint, like `next` */
-    const tc_record_field *extra;
+    size_t least;           /* how many fields an array must have */
+    tc_model_field *fields; /* `count`, and then the tag's */
+    tc_model_field *first;  /* a hint, like `next` */
+    const tc_model_field *extra;
     tc_lookup keys;
     PyObject *cls;
     PyObject *tag, *tag_key; /* or NULL */
     PyObject *pre_init, *post_init;
-} tc_record;
+} tc_model;
 
 /* Structs that a tag tells apart. `node` turns the tag into an index. */
 typedef struct {
-    const tc_record_field *field;
+    const tc_model_field *field;
     const tc_node *node;
     size_t count;
-    tc_record **records;
+    tc_model **models;
 } tc_tagged;
 
 /* A way of decoding that must be able to start a value again, or wants it untyped. */
@@ -153,11 +153,12 @@ struct tc_node {
     bool frozen;    /* it is part of a key, or of a set's member */
     uint16_t forms; /* a bit for each that it claims, itself or through a detour */
     const tc_node *item, *key, *value;
-    tc_record *array_record, *map_record;
+    tc_model *array_model, *map_model;
     tc_tagged *array_tagged, *map_tagged;
     const tc_choice *bool_choice, *int_choice, *str_choice;
     /* NULL where there are none. A union has at most one type that is written as text. */
-    const tc_limits *int_limits, *float_limits, *text_limits, *array_limits, *map_limits;
+    const tc_constraints *int_constraints, *float_constraints, *text_constraints,
+        *array_constraints, *map_constraints;
     PyObject *natives; /* a dict from class to label */
     tc_detour *detours;
     const tc_detour **routes; /* with detours: the one that each form takes, or NULL */
@@ -194,9 +195,9 @@ const tc_lookup_entry *tc_plan_lookup_add(tc_plan *plan, tc_lookup *lookup, PyOb
                                           void *value);
 
 /* Fills in what a Struct's class says: from_array, forbids_unknown, extra and the tag. */
-typedef int tc_struct_describer(tc_record *record);
+typedef int tc_struct_describer(tc_model *model);
 
-/* The plan for a graph of tercel._nodes. With `all_errors`, every node is careful. */
+/* The plan for a graph of tercel._types.nodes. With `all_errors`, every node is careful. */
 tc_plan *tc_plan_load(PyObject *graph, bool all_errors, tc_struct_describer *describe_struct);
 
 /* Does at once what the first use would, for a build in which threads could race to it. */

@@ -7,7 +7,8 @@ import tercel
 
 
 def _load(name):
-    return runpy.run_path(str(Path(__file__).parents[1] / name / "traits.py"))["Traits"](name)
+    path = Path(__file__).parents[1] / "formats" / name / "traits.py"
+    return runpy.run_path(str(path))["Traits"](name)
 
 
 FORMATS = list(map(_load, tercel._core.formats))

@@ -1,4 +1,4 @@
-"""What a format tells the tests about itself, in tests/<name>/traits.py."""
+"""What a format tells the tests about itself, in tests/formats/<name>/traits.py."""
 
 from abc import ABC, abstractmethod
 

@@ -10,7 +10,7 @@ from itertools import chain, islice
 from typing import Any
 
 from .._errors import DecodeError, EncodeError
-from .._files import open_target
+from .._io.files import open_target
 from .failures import BAD_DATA, Failure, describe_decode_error, describe_os_error
 from .fitting import Fitter, Unfit
 from .formats import STANDARD_STREAM, Format, choose_format

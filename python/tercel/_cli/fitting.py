@@ -139,9 +139,9 @@ class Fitter:
             return self._fit(plainer(value))
         if value is None:
             return _LEFT_OUT
-        return self._stand_in(value, came_back)
+        return self._substitute(value, came_back)
 
-    def _stand_in(self, value: object, came_back: object) -> object:
+    def _substitute(self, value: object, came_back: object) -> object:
         """The format's own spelling of the value, or else its text."""
         return str(value) if came_back is _REFUSED else came_back
 
@@ -168,10 +168,10 @@ class Fitter:
 class Displayer(Fitter):
     """Shows NaN and the infinities by name, since null would hide them."""
 
-    def _stand_in(self, value: object, came_back: object) -> object:
+    def _substitute(self, value: object, came_back: object) -> object:
         if isinstance(value, float):
             return json.encode(value, nan="literal").decode()
-        return super()._stand_in(value, came_back)
+        return super()._substitute(value, came_back)
 
 
 _KEY_WRITER = Displayer(FORMATS["json"], lossy=True)

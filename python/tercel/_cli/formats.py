@@ -6,7 +6,7 @@ from typing import Any
 
 from .. import _core
 from .._errors import EncodeError
-from .._files import format_named_by
+from .._io.files import format_named_by
 from .failures import Failure
 
 STANDARD_STREAM = "-"

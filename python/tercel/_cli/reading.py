@@ -11,8 +11,8 @@ from typing import Any, Self
 
 from .._core import convert
 from .._errors import DecodeError
-from .._files import read_chunks
-from .._streams import MAX_SIZE
+from .._io.files import read_chunks
+from .._io.streams import MAX_SIZE
 from .failures import BAD_DATA, Failure, describe_decode_error, describe_os_error
 from .formats import STANDARD_STREAM, choose_format
 from .terminal import Progress

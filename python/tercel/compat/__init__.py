@@ -1,4 +1,4 @@
-"""Stand-ins for other libraries: `orjson`, `json`, and `install` for code you cannot edit."""
+"""Drop-ins for other libraries: `orjson`, `json`, and `install` for code you cannot edit."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
-_STAND_INS = {"msgspec": "tercel", "orjson": "tercel.compat.orjson"}
+_DROP_INS = {"msgspec": "tercel", "orjson": "tercel.compat.orjson"}
 
 
 class _Submodules:
@@ -40,12 +40,12 @@ class _Submodules:
     @staticmethod
     def _own_name(name: str) -> str | None:
         package, dot, rest = name.partition(".")
-        return f"{_STAND_INS[package]}.{rest}" if dot and _is_installed(package) else None
+        return f"{_DROP_INS[package]}.{rest}" if dot and _is_installed(package) else None
 
 
 def _is_installed(name: str) -> bool:
     module = sys.modules.get(name)
-    return name in _STAND_INS and module is not None and module is sys.modules.get(_STAND_INS[name])
+    return name in _DROP_INS and module is not None and module is sys.modules.get(_DROP_INS[name])
 
 
 def install(*names: str) -> None:
@@ -56,19 +56,19 @@ def install(*names: str) -> None:
     """
     from importlib import import_module
 
-    names = names or tuple(_STAND_INS)
+    names = names or tuple(_DROP_INS)
     for name in names:
         if not isinstance(name, str):
             raise TypeError(f"Give each name as a str of its own, got {type(name).__name__}")
-        if name not in _STAND_INS:
-            known = " and ".join(map(repr, _STAND_INS))
+        if name not in _DROP_INS:
+            known = " and ".join(map(repr, _DROP_INS))
             raise ValueError(f"tercel can be installed as {known}, not as {name!r}")
         if sys.modules.get(name) is not None and not _is_installed(name):
             raise RuntimeError(
                 f"{name} is already imported, and the modules that hold it would keep it. Call "
                 f"tercel.compat.install({name!r}) before importing anything that uses {name}."
             )
-    sys.modules.update({name: import_module(_STAND_INS[name]) for name in names})
+    sys.modules.update({name: import_module(_DROP_INS[name]) for name in names})
     if _Submodules not in sys.meta_path:
         sys.meta_path.insert(0, _Submodules)
 

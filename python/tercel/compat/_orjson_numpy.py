@@ -24,7 +24,7 @@ _LATEST = np.datetime64("9999-12-30T22:00:00")
 _NOT_A_TIME = -(2**63)
 
 
-def stand_in(value: Any, has_default: bool, omits_microseconds: bool, zone: str) -> Any:
+def as_objects(value: Any, has_default: bool, omits_microseconds: bool, zone: str) -> Any:
     """What to write in the value's place, or None to treat it as an object of an unknown type."""
     dtype = value.dtype
     is_known = dtype.kind == "M" or (dtype.kind == "f" and dtype.itemsize == 2)

@@ -2,8 +2,8 @@
 #ifndef TC_ENGINE_CONTRACTS_FORMAT_H
 #define TC_ENGINE_CONTRACTS_FORMAT_H
 
-#include "engine/options.h"
 #include "engine/contracts/splitter.h"
+#include "engine/options.h"
 #include "io/out.h"
 #include "simd/isa.h"
 

@@ -5,12 +5,13 @@
  *   tc_writer             a struct whose first member is `tc_encoder e`
  *   tc_write_frame        what it remembers about an open container
  *   TC_KEYS_ARE_TEXT      whether other keys must be turned into text
- *   TC_COUNTS_COME_FIRST  whether a record must know its count when it begins
+ *   TC_COUNTS_COME_FIRST  whether a model must know its count when it begins
  *
  * One that formats floats several at a time defines TC_WRITES_FLOAT_RUNS, and what
- * engine/encode/templates/floats.h otherwise supplies. One whose floats become text defines TC_PRINTS_FLOATS
- * as true, so that a numpy float32 gets its own shortest digits. One that can hold an array's
- * memory as it is defines TC_WRITES_PACKED_ARRAYS and tc_write_packed; see engine/encode/templates/array.h.
+ * engine/encode/templates/floats.h otherwise supplies. One whose floats become text defines
+ * TC_PRINTS_FLOATS as true, so that a numpy float32 gets its own shortest digits. One that can hold
+ * an array's memory as it is defines TC_WRITES_PACKED_ARRAYS and tc_write_packed; see
+ * engine/encode/templates/array.h.
  *
  * One with styles, such as indentation, defines TC_WRITES_STYLES, and one whose containers may run
  * Python code as they end defines TC_WRITES_OBJECTS; see engine/encode/templates/walk.h.
@@ -58,10 +59,10 @@ TC_INLINE uint8_t *tc_write_key_str(tc_writer *w, uint8_t *p, PyObject *key);
 TC_INLINE uint8_t *tc_write_key_end(tc_writer *w, uint8_t *p);
 TC_INLINE uint8_t *tc_write_map_end(tc_writer *w, uint8_t *p, tc_write_frame frame, size_t count);
 
-/* Begins the map of a Struct or another record, which has `declared` entries if none is left out.
+/* Begins the map of a Struct or another model, which has `declared` entries if none is left out.
  * Unless counts come first, `count` is only an upper bound here. */
-TC_INLINE uint8_t *tc_write_record_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
-                                         size_t count, size_t declared);
+TC_INLINE uint8_t *tc_write_model_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
+                                        size_t count, size_t declared);
 
 /* Stands in for tc_write_key_str, for a key of which `is_short` holds. */
 TC_INLINE uint8_t *tc_write_key_field(tc_writer *w, uint8_t *p, const tc_key *key);

@@ -242,8 +242,8 @@ static PyObject *freeze_items(tc_decoder *d, const uint8_t *at, PyObject *items,
 }
 
 static PyObject *freeze(tc_decoder *d, const uint8_t *at, PyObject *key, int depth, bool maps_too) {
-    static tc_lazy frozen_dict = TC_LAZY("tercel._cbor_values", "frozen_dict_of");
-    static tc_lazy tag_class = TC_LAZY("tercel._cbor_values", "Tag");
+    static tc_lazy frozen_dict = TC_LAZY("tercel.cbor._values", "frozen_dict_of");
+    static tc_lazy tag_class = TC_LAZY("tercel.cbor._values", "Tag");
     bool is_tag = maps_too && Py_TYPE(key) == tc_lazy_class_if_loaded(&tag_class);
     if (PySet_CheckExact(key)) return PyFrozenSet_New(key);
     if (!PyList_CheckExact(key) && !(maps_too && PyDict_CheckExact(key)) && !is_tag)

@@ -4,8 +4,8 @@
 
 #include "cpy/numbers.h"
 #include "cpy/stdlib.h"
-#include "engine/options.h"
 #include "engine/decode/shapes.h"
+#include "engine/options.h"
 #include "io/fault.h"
 #include "io/input.h"
 #include "io/pool.h"

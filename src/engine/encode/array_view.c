@@ -34,10 +34,10 @@ bool tc_array_open_numbers(tc_array_view *view, PyObject *object) {
 /* `view` is NULL if the result must be an object. */
 static PyObject *replace(tc_encoder *e, tc_array_view *view, PyObject *object, bool shortens,
                          int depth) {
-    static tc_lazy stand_ins[] = {TC_LAZY("tercel._numpy_values", "exact_stand_in"),
-                                  TC_LAZY("tercel._numpy_values", "printed_stand_in")};
+    static tc_lazy describers[] = {TC_LAZY("tercel._numpy.values", "as_exact_objects"),
+                                   TC_LAZY("tercel._numpy.values", "as_printed_objects")};
     if ((view && tc_array_open_numbers(view, object)) || PyErr_Occurred()) return NULL;
-    PyObject *plain = tc_encoder_describe(e, &stand_ins[shortens], object, depth);
+    PyObject *plain = tc_encoder_describe(e, &describers[shortens], object, depth);
     /* What is left of a subclass is not for the hook to see again. */
     if (plain && view && Py_TYPE(plain) == tc_lazy_class_if_loaded(&tc_ndarray_class) &&
         (tc_array_open_numbers(view, plain) || PyErr_Occurred()))

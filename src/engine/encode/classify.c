@@ -44,8 +44,8 @@ tc_kind tc_kind_of_uncommon(PyObject *object) {
     return tc_is_numpy(type) && !PyUnicode_Check(object) ? TC_KIND_NUMPY : TC_KIND_OTHER;
 }
 
-PyObject *tc_plain_stand_in(PyObject *object) {
-    static tc_lazy stand_in = TC_LAZY("tercel._stdlib", "stand_in");
+PyObject *tc_adapt(PyObject *object) {
+    static tc_lazy adapt = TC_LAZY("tercel._types.stdlib", "adapt");
     if (PyUnicode_Check(object)) return tc_str_compact(object);
     if (PyLong_Check(object)) return PyLong_Type.tp_as_number->nb_int(object);
     if (PyFloat_Check(object)) return PyFloat_FromDouble(PyFloat_AS_DOUBLE(object));
@@ -53,7 +53,7 @@ PyObject *tc_plain_stand_in(PyObject *object) {
     if (PyObject_CheckBuffer(object) && !Py_IS_TYPE(object, &tc_raw_type) &&
         !tc_type_lookup(Py_TYPE(object), TC_NAME(__array_interface__)))
         return PyMemoryView_FromObject(object);
-    PyObject *plain = tc_lazy_call(&stand_in, "(O)", object);
+    PyObject *plain = tc_lazy_call(&adapt, "(O)", object);
     if (plain == Py_None) Py_CLEAR(plain);
     return plain;
 }

@@ -27,7 +27,7 @@ typedef enum {
     TC_KIND_ENUM,
     TC_KIND_RAW,
     TC_KIND_NUMPY, /* an array or a scalar, but not a str */
-    TC_KIND_OTHER, /* for the format's own classes, then enc_hook, then tc_plain_stand_in */
+    TC_KIND_OTHER, /* for the format's own classes, then enc_hook, then tc_adapt */
 } tc_kind;
 
 tc_kind tc_kind_of_uncommon(PyObject *object);
@@ -55,6 +55,6 @@ TC_INLINE tc_kind tc_kind_of(PyObject *object) {
 
 /* For an object of no other kind: a supported object to encode in its place. NULL with no
  * exception set if there is none. */
-PyObject *tc_plain_stand_in(PyObject *object);
+PyObject *tc_adapt(PyObject *object);
 
 #endif

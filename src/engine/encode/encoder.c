@@ -50,11 +50,11 @@ PyObject *tc_encoder_mend_str(tc_encoder *e, PyObject *str) {
 
 /* NULL with no exception set if nothing takes the object. */
 static PyObject *replace_other(tc_encoder *e, PyObject *object, int depth) {
-    if (!e->options->hook) return tc_plain_stand_in(object);
+    if (!e->options->hook) return tc_adapt(object);
     PyObject *result = tc_encoder_call(e, e->options->hook, object, depth);
     if (result || !PyErr_ExceptionMatches(PyExc_NotImplementedError)) return result;
     PyObject *refusal = PyErr_GetRaisedException();
-    result = tc_plain_stand_in(object);
+    result = tc_adapt(object);
     if (result || PyErr_Occurred())
         Py_DECREF(refusal);
     else

@@ -35,7 +35,7 @@ typedef struct {
     const tc_hook_call *hook_call;
     int max_depth;
     bool sorts;           /* dicts and sets are put in order */
-    bool sorts_fields;    /* and so are the fields of records */
+    bool sorts_fields;    /* and so are the fields of models */
     bool walks_plainly;   /* dicts do not take the direct walk */
     bool streams;         /* the target runs Python code, so nothing is written inline */
     bool in_decimal_hook; /* its result is being written */

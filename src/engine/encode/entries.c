@@ -9,15 +9,15 @@ void *tc_encoder_unset_field(tc_encoder *e, const tc_field *field) {
 }
 
 /* Called once, before any entry is added. */
-static int reserve(tc_record *record, size_t most) {
-    record->declared = most;
-    if (most <= TC_SMALL_RECORD || (record->entries = PyMem_New(tc_entry, most))) return 0;
+static int reserve(tc_entries *gathered, size_t most) {
+    gathered->declared = most;
+    if (most <= TC_FEW_ENTRIES || (gathered->entries = PyMem_New(tc_entry, most))) return 0;
     PyErr_NoMemory();
     return -1;
 }
 
-TC_INLINE void add(tc_record *record, PyObject *key, PyObject *value, tc_entry_role role) {
-    record->entries[record->count++] = (tc_entry){Py_NewRef(key), Py_NewRef(value), role};
+TC_INLINE void add(tc_entries *gathered, PyObject *key, PyObject *value, tc_entry_role role) {
+    gathered->entries[gathered->count++] = (tc_entry){Py_NewRef(key), Py_NewRef(value), role};
 }
 
 static bool is_declared_key(const tc_struct_class *cls, PyObject *key) {
@@ -52,28 +52,28 @@ static PyObject *extra_pairs(tc_encoder *e, const tc_struct_class *cls, PyObject
     return pairs;
 }
 
-static int gather_struct(tc_encoder *e, tc_record *record, PyObject *object,
+static int gather_struct(tc_encoder *e, tc_entries *gathered, PyObject *object,
                          const tc_struct_class *cls) {
     PyObject *extra = NULL;
     if (cls->extra >= 0 && !(extra = extra_pairs(e, cls, object))) return -1;
     Py_ssize_t extra_size = extra ? PyList_GET_SIZE(extra) : 0;
-    int status = reserve(record, (cls->tag != NULL) + cls->count + (size_t)extra_size / 2);
-    if (status == 0 && cls->tag) add(record, cls->tag_key.str, cls->tag, TC_ENTRY_TAG);
+    int status = reserve(gathered, (cls->tag != NULL) + cls->count + (size_t)extra_size / 2);
+    if (status == 0 && cls->tag) add(gathered, cls->tag_key.str, cls->tag, TC_ENTRY_TAG);
     for (size_t i = 0; status == 0 && i < cls->count; i++) {
         const tc_field *field = &cls->fields[i];
         PyObject *value = *tc_struct_slot(object, field);
         if ((Py_ssize_t)i == cls->extra || tc_field_is_omitted(cls, field, value)) continue;
         if (value) {
-            add(record, field->key.str, value, TC_ENTRY_FIELD);
+            add(gathered, field->key.str, value, TC_ENTRY_FIELD);
         } else {
             tc_encoder_unset_field(e, field);
             status = -1;
         }
     }
     for (Py_ssize_t i = 0; status == 0 && i < extra_size; i += 2)
-        add(record, PyList_GET_ITEM(extra, i), PyList_GET_ITEM(extra, i + 1), TC_ENTRY_EXTRA);
+        add(gathered, PyList_GET_ITEM(extra, i), PyList_GET_ITEM(extra, i + 1), TC_ENTRY_EXTRA);
     Py_XDECREF(extra);
-    record->declared = record->count;
+    gathered->declared = gathered->count;
     return status;
 }
 
@@ -113,18 +113,18 @@ TC_INLINE int get_dataclass_field(PyObject *object, PyObject *name, PyObject **v
     return found;
 }
 
-TC_INLINE int gather_fields(tc_record *record, PyObject *object, PyObject *fields) {
+TC_INLINE int gather_fields(tc_entries *gathered, PyObject *object, PyObject *fields) {
     TC_LOCK(fields);
     PyObject *name;
-    int found = reserve(record, (size_t)PyDict_GET_SIZE(fields));
-    for (Py_ssize_t at = 0;
-         found >= 0 && record->count < record->declared && PyDict_Next(fields, &at, &name, NULL);) {
+    int found = reserve(gathered, (size_t)PyDict_GET_SIZE(fields));
+    for (Py_ssize_t at = 0; found >= 0 && gathered->count < gathered->declared &&
+                            PyDict_Next(fields, &at, &name, NULL);) {
         if (tc_unlikely(!PyUnicode_CheckExact(name))) continue;
         PyObject *value;
         Py_INCREF(name);
         found = get_dataclass_field(object, name, &value);
         if (tc_likely(found > 0 && value != TC_UNSET)) {
-            record->entries[record->count++] = (tc_entry){name, value, TC_ENTRY_FIELD};
+            gathered->entries[gathered->count++] = (tc_entry){name, value, TC_ENTRY_FIELD};
             continue;
         }
         if (found > 0) Py_DECREF(value);
@@ -133,22 +133,22 @@ TC_INLINE int gather_fields(tc_record *record, PyObject *object, PyObject *field
     return found < 0 ? -1 : 0;
 }
 
-static int gather_dataclass(tc_record *record, PyObject *object) {
+static int gather_dataclass(tc_entries *gathered, PyObject *object) {
     PyObject *fields = tc_type_lookup_held(Py_TYPE(object), TC_NAME(__dataclass_fields__));
     if (!TC_FREE_THREADED) Py_XINCREF(fields);
     int status = -1;
     if (fields && PyDict_Check(fields))
-        status = gather_fields(record, object, fields);
+        status = gather_fields(gathered, object, fields);
     else
         PyErr_Format(PyExc_RuntimeError, "%R.__dataclass_fields__ is not a dict", object);
     Py_XDECREF(fields);
     return status;
 }
 
-TC_INLINE void add_if_public(tc_record *record, PyObject *name, PyObject *value) {
+TC_INLINE void add_if_public(tc_entries *gathered, PyObject *name, PyObject *value) {
     if (value && value != TC_UNSET && PyUnicode_CheckExact(name) &&
         (PyUnicode_GET_LENGTH(name) == 0 || PyUnicode_READ_CHAR(name, 0) != '_'))
-        add(record, name, value, TC_ENTRY_FIELD);
+        add(gathered, name, value, TC_ENTRY_FIELD);
 }
 
 /* The names of the slots that a class statement added, in the order of its members. */
@@ -158,29 +158,29 @@ TC_INLINE PyObject *slot_names(PyTypeObject *type) {
 }
 
 /* Whatever the instance holds under a public name: its __dict__, and then its slots. */
-TC_INLINE int gather_public(tc_record *record, PyObject *object, PyObject *dict) {
+TC_INLINE int gather_public(tc_entries *gathered, PyObject *object, PyObject *dict) {
     TC_LOCK_BOTH(object, dict ? dict : object);
     PyObject *name, *value, *names;
     Py_ssize_t most = dict ? PyDict_GET_SIZE(dict) : 0;
     for (PyTypeObject *type = Py_TYPE(object); type; type = type->tp_base)
         if ((names = slot_names(type))) most += PyTuple_GET_SIZE(names);
-    int status = reserve(record, (size_t)most);
+    int status = reserve(gathered, (size_t)most);
     for (Py_ssize_t at = 0; status == 0 && dict && PyDict_Next(dict, &at, &name, &value);)
-        add_if_public(record, name, value);
+        add_if_public(gathered, name, value);
     for (PyTypeObject *type = Py_TYPE(object); status == 0 && type; type = type->tp_base) {
         if (!(names = slot_names(type))) continue;
         for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(names); i++)
-            add_if_public(record, PyTuple_GET_ITEM(names, i),
+            add_if_public(gathered, PyTuple_GET_ITEM(names, i),
                           *(PyObject **)((char *)object + type->tp_members[i].offset));
     }
     return status;
 }
 
-static int gather_attrs(tc_record *record, PyObject *object) {
+static int gather_attrs(tc_entries *gathered, PyObject *object) {
     PyObject *dict = NULL;
     if (Py_TYPE(object)->tp_dictoffset && !(dict = PyObject_GenericGetDict(object, NULL)))
         return -1;
-    int status = gather_public(record, object, dict);
+    int status = gather_public(gathered, object, dict);
     Py_XDECREF(dict);
     return status;
 }
@@ -189,24 +189,25 @@ static int compare_keys(const void *a, const void *b) {
     return PyUnicode_Compare(((const tc_entry *)a)->key, ((const tc_entry *)b)->key);
 }
 
-int tc_record_gather(tc_encoder *e, tc_record *record, PyObject *object, tc_kind kind) {
-    record->entries = record->small;
-    record->count = 0;
-    int status = kind == TC_KIND_DATACLASS ? gather_dataclass(record, object)
+int tc_entries_gather(tc_encoder *e, tc_entries *gathered, PyObject *object, tc_kind kind) {
+    gathered->entries = gathered->small;
+    gathered->count = 0;
+    int status = kind == TC_KIND_DATACLASS ? gather_dataclass(gathered, object)
                  : kind == TC_KIND_ATTRS
-                     ? gather_attrs(record, object)
-                     : gather_struct(e, record, object, tc_struct_class_of(object));
+                     ? gather_attrs(gathered, object)
+                     : gather_struct(e, gathered, object, tc_struct_class_of(object));
     if (status < 0 || tc_likely(!e->sorts_fields)) return status;
-    record->declared = record->count;
-    if (e->options->order) qsort(record->entries, record->count, sizeof(tc_entry), compare_keys);
+    gathered->declared = gathered->count;
+    if (e->options->order)
+        qsort(gathered->entries, gathered->count, sizeof(tc_entry), compare_keys);
     return 0;
 }
 
-PyObject *tc_record_keys(const tc_record *record) {
+PyObject *tc_entries_keys(const tc_entries *gathered) {
     PyObject *keys = PyList_New(0);
-    for (size_t i = 0; keys && i < record->count; i++) {
+    for (size_t i = 0; keys && i < gathered->count; i++) {
         PyObject *index = PyLong_FromSize_t(i);
-        if (!index || PyList_Append(keys, record->entries[i].key) < 0 ||
+        if (!index || PyList_Append(keys, gathered->entries[i].key) < 0 ||
             PyList_Append(keys, index) < 0)
             Py_CLEAR(keys);
         Py_XDECREF(index);
@@ -214,18 +215,18 @@ PyObject *tc_record_keys(const tc_record *record) {
     return keys;
 }
 
-int tc_record_reorder(tc_record *record, PyObject *keys) {
-    tc_entry *entries = PyMem_New(tc_entry, record->count);
+int tc_entries_reorder(tc_entries *gathered, PyObject *keys) {
+    tc_entry *entries = PyMem_New(tc_entry, gathered->count);
     if (!entries) {
         PyErr_NoMemory();
         return -1;
     }
-    for (size_t i = 0; i < record->count; i++) {
+    for (size_t i = 0; i < gathered->count; i++) {
         PyObject **pair = PySequence_Fast_ITEMS(keys) + 2 * i;
-        const tc_entry *entry = &record->entries[PyLong_AsSize_t(pair[1])];
+        const tc_entry *entry = &gathered->entries[PyLong_AsSize_t(pair[1])];
         entries[i] = (tc_entry){Py_NewRef(pair[0]), Py_NewRef(entry->value), entry->role};
     }
-    tc_record_clear(record);
-    record->entries = entries;
+    tc_entries_clear(gathered);
+    gathered->entries = entries;
     return 0;
 }

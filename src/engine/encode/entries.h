@@ -1,4 +1,4 @@
-/* Records: Structs, dataclasses and attrs instances, as the entries that they are written with. */
+/* Models: Structs, dataclasses and attrs instances, as the entries that they are written with. */
 #ifndef TC_ENGINE_ENCODE_ENTRIES_H
 #define TC_ENGINE_ENCODE_ENTRIES_H
 
@@ -16,31 +16,31 @@ typedef struct {
     tc_entry_role role;
 } tc_entry;
 
-enum { TC_SMALL_RECORD = 16 };
+enum { TC_FEW_ENTRIES = 16 };
 
 typedef struct {
     tc_entry *entries;
     size_t count;
     size_t declared; /* how many there would be if none were left out */
-    tc_entry small[TC_SMALL_RECORD];
-} tc_record;
+    tc_entry small[TC_FEW_ENTRIES];
+} tc_entries;
 
-/* The entries in the order that `order` asks for. tc_record_clear must follow, even on failure. */
-int tc_record_gather(tc_encoder *e, tc_record *record, PyObject *object, tc_kind kind);
+/* The entries in the order that `order` asks for. tc_entries_clear must follow, even on failure. */
+int tc_entries_gather(tc_encoder *e, tc_entries *gathered, PyObject *object, tc_kind kind);
 
-TC_INLINE void tc_record_clear(tc_record *record) {
-    for (size_t i = 0; i < record->count; i++) {
-        Py_DECREF(record->entries[i].key);
-        Py_DECREF(record->entries[i].value);
+TC_INLINE void tc_entries_clear(tc_entries *gathered) {
+    for (size_t i = 0; i < gathered->count; i++) {
+        Py_DECREF(gathered->entries[i].key);
+        Py_DECREF(gathered->entries[i].value);
     }
-    if (record->entries != record->small) PyMem_Free(record->entries);
+    if (gathered->entries != gathered->small) PyMem_Free(gathered->entries);
 }
 
 /* A list of each key and its index in turn. */
-PyObject *tc_record_keys(const tc_record *record);
+PyObject *tc_entries_keys(const tc_entries *gathered);
 
-/* Gives the record the keys and the order of such a list. */
-int tc_record_reorder(tc_record *record, PyObject *keys);
+/* Gives the model the keys and the order of such a list. */
+int tc_entries_reorder(tc_entries *gathered, PyObject *keys);
 
 /* Whether a class leaves out more than UNSET. */
 TC_INLINE bool tc_struct_omits(const tc_struct_class *cls) {

@@ -1,5 +1,5 @@
-/* Text for the formats that write its size and then plain UTF-8. Include it after engine/contracts/writer.h,
- * and define put_text_header. */
+/* Text for the formats that write its size and then plain UTF-8. Include it after
+ * engine/contracts/writer.h, and define put_text_header. */
 #ifndef TC_ENGINE_MIXINS_SIZED_TEXT_H
 #define TC_ENGINE_MIXINS_SIZED_TEXT_H
 

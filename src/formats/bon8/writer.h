@@ -153,8 +153,8 @@ TC_INLINE uint8_t *tc_write_map_begin(tc_writer *w, uint8_t *p, tc_write_frame *
     return put_code(w, p, BON8_OBJECT + tc_min(count, BON8_UNCOUNTED), 0, 0);
 }
 
-TC_INLINE uint8_t *tc_write_record_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
-                                         size_t count, TC_UNUSED size_t declared) {
+TC_INLINE uint8_t *tc_write_model_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
+                                        size_t count, TC_UNUSED size_t declared) {
     return tc_write_map_begin(w, p, frame, count);
 }
 

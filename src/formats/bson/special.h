@@ -39,7 +39,7 @@ TC_OUTLINE PyObject *read_scoped_code(tc_reader *r, PyObject **scope, int depth)
     return code;
 }
 
-/* The one or two pieces that tercel._bson_wire.build makes a value from. Returns the first. */
+/* The one or two pieces that tercel.bson._wire.build makes a value from. Returns the first. */
 TC_OUTLINE PyObject *read_pieces(tc_reader *r, tc_token token, PyObject **second, int depth) {
     *second = NULL;
     if (token.code == TC_BSON_CODE) return next_text(r, true);
@@ -54,7 +54,7 @@ TC_OUTLINE PyObject *read_pieces(tc_reader *r, tc_token token, PyObject **second
 
 /* The element as one of BSON's own classes. */
 static PyObject *read_as_class(tc_reader *r, tc_token token, int depth) {
-    static tc_lazy build = TC_LAZY("tercel._bson_wire", "build");
+    static tc_lazy build = TC_LAZY("tercel.bson._wire", "build");
     tc_decoder_call_out(&r->d);
     PyObject *second, *first = read_pieces(r, token, &second, depth);
     if (!first) return NULL;

@@ -125,8 +125,8 @@ TC_INLINE uint8_t *tc_write_map_begin(tc_writer *w, uint8_t *p, tc_write_frame *
     return open_sized(w, p, frame, TC_BSON_DOCUMENT);
 }
 
-TC_INLINE uint8_t *tc_write_record_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
-                                         size_t count, TC_UNUSED size_t declared) {
+TC_INLINE uint8_t *tc_write_model_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
+                                        size_t count, TC_UNUSED size_t declared) {
     return tc_write_map_begin(w, p, frame, count);
 }
 
@@ -198,9 +198,9 @@ TC_OUTLINE uint8_t *write_piece(tc_writer *w, uint8_t *p, uint8_t type, PyObject
     return tc_encode_value(w, p, piece, depth + (type != TC_BSON_DOCUMENT));
 }
 
-/* tercel._bson_wire.describe gives an element's type, and then the pieces of its value. */
+/* tercel.bson._wire.describe gives an element's type, and then the pieces of its value. */
 TC_OUTLINE uint8_t *write_described(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
-    static tc_lazy describe = TC_LAZY("tercel._bson_wire", "describe");
+    static tc_lazy describe = TC_LAZY("tercel.bson._wire", "describe");
     PyObject *description = tc_encoder_describe(&w->e, &describe, object, depth);
     if (!description) return NULL;
     if (PyTuple_Check(description)) {

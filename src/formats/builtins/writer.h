@@ -154,8 +154,8 @@ TC_INLINE uint8_t *tc_write_map_begin(tc_writer *w, uint8_t *p, tc_write_frame *
     return p;
 }
 
-TC_INLINE uint8_t *tc_write_record_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
-                                         TC_UNUSED size_t count, TC_UNUSED size_t declared) {
+TC_INLINE uint8_t *tc_write_model_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
+                                        TC_UNUSED size_t count, TC_UNUSED size_t declared) {
     *frame = w->order == TC_ORDER_SORTED;
     return p;
 }

@@ -1,5 +1,5 @@
 /* Reads RFC 8746's typed arrays in place. Part of reader.h. Any other spelling, and any mistake, is
- * left to tercel._cbor_arrays. */
+ * left to tercel.cbor._arrays. */
 #ifndef TC_FORMATS_CBOR_PACKED_READER_H
 #define TC_FORMATS_CBOR_PACKED_READER_H
 
@@ -35,7 +35,7 @@ TC_OUTLINE size_t read_packed_shape(tc_reader *r, tc_packed_array *packed) {
             return 0;
         packed->shape[i] = (size_t)token.integer;
     }
-    /* The limit of tercel._cbor_arrays, since finding a bad element takes a list for each row. */
+    /* The limit of tercel.cbor._arrays, since finding a bad element takes a list for each row. */
     return rows <= 8 * count + 4096 ? count : 0;
 }
 

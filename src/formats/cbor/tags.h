@@ -59,8 +59,8 @@ TC_OUTLINE PyObject *decode_set(tc_reader *r, tc_cursor at, PyObject *members, i
 
 /* What a tag makes of its decoded content. */
 TC_OUTLINE PyObject *interpret(tc_reader *r, tc_token tag, PyObject *content, int depth) {
-    static tc_lazy interpret_tag = TC_LAZY("tercel._cbor_tags", "interpret");
-    static tc_lazy tag_class = TC_LAZY("tercel._cbor_values", "Tag");
+    static tc_lazy interpret_tag = TC_LAZY("tercel.cbor._tags", "interpret");
+    static tc_lazy tag_class = TC_LAZY("tercel.cbor._values", "Tag");
     tc_decoder *d = &r->d;
     tc_decoder_call_out(d);
     if (tag.code == TC_TAG_SET && PyList_CheckExact(content))
@@ -116,7 +116,7 @@ TC_OUTLINE PyObject *decode_tagged(tc_reader *r, tc_token tag, int depth) {
 }
 
 TC_UNUSED static PyObject *tc_read_special(tc_reader *r, tc_token token, int depth) {
-    static tc_lazy simple_value = TC_LAZY("tercel._cbor_values", "simple_value");
+    static tc_lazy simple_value = TC_LAZY("tercel.cbor._values", "simple_value");
     if (is_tag(token)) return decode_tagged(r, token, depth);
     if (token.span.size == TC_CBOR_SIMPLE) {
         tc_decoder_call_out(&r->d);

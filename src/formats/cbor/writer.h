@@ -79,8 +79,8 @@ TC_INLINE uint8_t *tc_write_map_begin(TC_UNUSED tc_writer *w, uint8_t *p, tc_wri
     return put_head(p, TC_CBOR_MAP, count);
 }
 
-TC_INLINE uint8_t *tc_write_record_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
-                                         size_t count, TC_UNUSED size_t declared) {
+TC_INLINE uint8_t *tc_write_model_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
+                                        size_t count, TC_UNUSED size_t declared) {
     return tc_write_map_begin(w, p, frame, count);
 }
 
@@ -99,9 +99,9 @@ TC_OUTLINE uint8_t *write_datetime(tc_writer *w, uint8_t *p, PyObject *datetime)
                              &moment);
 }
 
-/* tercel._cbor_tags.describe gives a head's major type and argument, and then a tag's content. */
+/* tercel.cbor._tags.describe gives a head's major type and argument, and then a tag's content. */
 TC_OUTLINE uint8_t *write_described(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
-    static tc_lazy describe = TC_LAZY("tercel._cbor_tags", "describe");
+    static tc_lazy describe = TC_LAZY("tercel.cbor._tags", "describe");
     PyObject *description = tc_encoder_describe(&w->e, &describe, object, depth), *content = NULL;
     unsigned major;
     unsigned long long argument;

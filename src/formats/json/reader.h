@@ -17,8 +17,8 @@ enum { TC_READS_TEXT = true, TC_MAPS_AS_KEYS = false };
 TC_UNUSED static const tc_dialect tc_reader_dialect = {
     .null_name = "null", .is_text = true, .has_base64 = true, .has_text_keys = true};
 
-#include "engine/mixins/plain_reader.h"
 #include "engine/contracts/reader.h"
+#include "engine/mixins/plain_reader.h"
 #include "formats/json/strings.h"
 
 /* Moves past whitespace and returns the byte there, or 0 at the end. */

@@ -1,9 +1,9 @@
-/* The encoder as a tc_walk, for the stand-ins of other libraries. Part of encode.c. */
+/* The encoder as a tc_walk, for the drop-ins of other libraries. Part of encode.c. */
 #ifndef TC_FORMATS_JSON_WALK_H
 #define TC_FORMATS_JSON_WALK_H
 
-#include "engine/rules.h"
 #include "engine/encode/templates/encode.h"
+#include "engine/rules.h"
 
 static void use_notation(tc_writer *w, const tc_notation *notation) {
     w->notation = notation;

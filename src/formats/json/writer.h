@@ -201,7 +201,7 @@ TC_OUTLINE uint8_t *write_digits(tc_writer *w, uint8_t *p, PyObject *text) {
 }
 
 TC_OUTLINE uint8_t *write_decimal_number(tc_writer *w, uint8_t *p, PyObject *decimal) {
-    static tc_lazy as_float = TC_LAZY("tercel._stdlib", "decimal_as_float");
+    static tc_lazy as_float = TC_LAZY("tercel._types.stdlib", "decimal_as_float");
     PyObject *text = PyObject_Str(decimal);
     if (!text) return NULL;
     const char *digits = PyUnicode_DATA(text);
@@ -294,8 +294,8 @@ TC_INLINE uint8_t *tc_write_map_begin(tc_writer *w, uint8_t *p, tc_write_frame *
     return write_open(w, p, frame, '{');
 }
 
-TC_INLINE uint8_t *tc_write_record_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
-                                         size_t count, TC_UNUSED size_t declared) {
+TC_INLINE uint8_t *tc_write_model_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
+                                        size_t count, TC_UNUSED size_t declared) {
     return tc_write_map_begin(w, p, frame, count);
 }
 

@@ -67,9 +67,9 @@ TC_INLINE uint8_t *tc_write_map_begin(tc_writer *w, uint8_t *p, tc_write_frame *
                       : put_size(w, p, 0xde, 1, count, "maps");
 }
 
-/* The header is as wide as a full record's, which gives the same bytes as msgspec. */
-TC_INLINE uint8_t *tc_write_record_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
-                                         size_t count, size_t declared) {
+/* The header is as wide as a full model's, which gives the same bytes as msgspec. */
+TC_INLINE uint8_t *tc_write_model_begin(tc_writer *w, uint8_t *p, tc_write_frame *frame,
+                                        size_t count, size_t declared) {
     if (tc_likely(declared < 16)) return tc_write_map_begin(w, p, frame, count);
     *frame = 0;
     return put_size(w, p, 0xde, 1, count, "maps");

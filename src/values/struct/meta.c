@@ -112,7 +112,7 @@ static PyGetSetDef meta_getters[] = {
 
 PyTypeObject tc_struct_meta = {
     PyVarObject_HEAD_INIT(NULL, 0)
-    .tp_name = "tercel._core.StructMeta",
+    .tp_name = "tercel.StructMeta",
     .tp_doc = "The metaclass of Struct.\n\n"
               "Subclass it to change how Struct classes are defined, or together with\n"
               "abc.ABCMeta to have abstract ones.",
@@ -175,7 +175,7 @@ PyTypeObject tc_struct_config_type = {
 };
 
 static const char struct_doc[] =
-    "A base class for compact, typed records.\n\n"
+    "A base class for compact, typed models.\n\n"
     "Annotations declare the fields. The constructor, repr, equality and copying come with them.\n"
     "A class may define __post_init__, but not __init__ or __new__. Subclasses inherit every\n"
     "keyword of the class statement except kw_only:\n\n"

@@ -2,8 +2,8 @@
 #ifndef TC_ENGINE_DECODE_TEMPLATES_ARRAY_H
 #define TC_ENGINE_DECODE_TEMPLATES_ARRAY_H
 
-#include "engine/decode/typed/array_builder.h"
 #include "engine/contracts/reader.h"
+#include "engine/decode/typed/array_builder.h"
 
 #ifndef TC_READS_PACKED_ARRAYS
 /* Whether a special token stands for an array, which tc_read_packed might take. */

@@ -2,9 +2,9 @@
 #ifndef TC_ENGINE_DECODE_TEMPLATES_DECODE_H
 #define TC_ENGINE_DECODE_TEMPLATES_DECODE_H
 
-#include "engine/decode/templates/wire.h"
 #include "engine/contracts/format.h"
 #include "engine/decode/source.h"
+#include "engine/decode/templates/wire.h"
 
 TC_INLINE PyObject *decode_message(tc_reader *r, PyObject *plan) {
     if (plan) return typed_next(r, ((tc_plan *)plan)->root, 0);
@@ -15,7 +15,7 @@ static PyObject *decode_lines(tc_reader *r, PyObject *plan) {
     size_t count = 0;
     for (; !tc_read_done(r, &r->d.at); count++) {
         PyObject *value = decode_message(r, plan);
-        if (!value) value = stand_in(tc_typed_recover_item(&r->d, count, 0));
+        if (!value) value = placeholder(tc_typed_recover_item(&r->d, count, 0));
         if (!value || !tc_decoder_push(&r->d, value)) return NULL;
     }
     PyObject *list = tc_list_from_items(r->d.top - count, count);

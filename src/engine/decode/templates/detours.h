@@ -59,9 +59,9 @@ typedef struct {
  * around it. NULL with no exception means that it does not fit. */
 TC_INLINE PyObject *try_once(tc_reader *r, const tc_node *member, int form, int depth) {
     tc_decoder *d = &r->d;
-    /* A record is the same in every union that has it. */
-    const void *record = form == TC_FORM_ARRAY ? member->array_record : member->map_record;
-    const void *subject = record ? record : member;
+    /* A model is the same in every union that has it. */
+    const void *model = form == TC_FORM_ARRAY ? member->array_model : member->map_model;
+    const void *subject = model ? model : member;
     tc_cursor place = d->at;
     aftermath after;
     PyObject *object = source_object(r), *verdict = tc_typed_recall(d, subject, place);

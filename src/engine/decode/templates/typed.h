@@ -65,9 +65,9 @@ TC_INLINE size_t source_count(tc_reader *r, size_t frame);
 
 static PyObject *typed_list(tc_reader *r, tc_cursor p, const tc_node *node, size_t frame,
                             int depth);
-static PyObject *typed_fields(tc_reader *r, tc_cursor p, const tc_record *record, size_t frame,
+static PyObject *typed_fields(tc_reader *r, tc_cursor p, const tc_model *model, size_t frame,
                               size_t index, int depth);
-static PyObject *typed_positions(tc_reader *r, tc_cursor p, const tc_record *record, size_t frame,
+static PyObject *typed_positions(tc_reader *r, tc_cursor p, const tc_model *model, size_t frame,
                                  size_t index, int depth);
 static PyObject *typed_token(tc_reader *r, const tc_node *node, tc_token token, int depth);
 static PyObject *typed_careful(tc_reader *r, const tc_node *node, int depth);
@@ -122,16 +122,15 @@ TC_INLINE PyObject *typed_value(tc_reader *r, tc_cursor *p, const tc_node *node,
         value = tc_typed_text(&r->d, node, token.span);
         goto placed;
     case TC_TOKEN_SEQ:
-        if (!(node->makes & (TC_ITEMS | TC_ARRAY_RECORD)) ||
-            tc_unlikely(depth >= r->d.checked_from))
+        if (!(node->makes & (TC_ITEMS | TC_ARRAY_MODEL)) || tc_unlikely(depth >= r->d.checked_from))
             break;
         value = node->makes & TC_ITEMS
                     ? typed_list(r, *p, node, token.frame, depth + 1)
-                    : typed_positions(r, *p, node->array_record, token.frame, 0, depth + 1);
+                    : typed_positions(r, *p, node->array_model, token.frame, 0, depth + 1);
         goto moved;
     case TC_TOKEN_MAP:
-        if (!(node->makes & TC_MAP_RECORD) || tc_unlikely(depth >= r->d.checked_from)) break;
-        value = typed_fields(r, *p, node->map_record, token.frame, 0, depth + 1);
+        if (!(node->makes & TC_MAP_MODEL) || tc_unlikely(depth >= r->d.checked_from)) break;
+        value = typed_fields(r, *p, node->map_model, token.frame, 0, depth + 1);
         goto moved;
     case TC_TOKEN_SPECIAL:
         if (!source_is_plain_special(node, token)) break;
@@ -157,58 +156,59 @@ TC_OUTLINE PyObject *typed_next(tc_reader *r, const tc_node *node, int depth) {
 }
 
 /* What holds the place of a value whose errors have been set aside. NULL if decoding is to stop. */
-TC_INLINE PyObject *stand_in(bool goes_on) { return goes_on ? Py_NewRef(Py_None) : NULL; }
+TC_INLINE PyObject *placeholder(bool goes_on) { return goes_on ? Py_NewRef(Py_None) : NULL; }
 
 TC_OUTLINE PyObject *typed_list(tc_reader *r, tc_cursor p, const tc_node *node, size_t frame,
                                 int depth) {
-    const tc_limits *limits = node->array_limits;
-    if (tc_unlikely(limits) && source_count(r, frame) != SIZE_MAX &&
-        !tc_limits_length(limits, &r->d.fault, "array", source_count(r, frame)))
+    const tc_constraints *constraints = node->array_constraints;
+    if (tc_unlikely(constraints) && source_count(r, frame) != SIZE_MAX &&
+        !tc_constraints_length(constraints, &r->d.fault, "array", source_count(r, frame)))
         return NULL;
     size_t count = 0;
     int more;
     for (; (more = tc_read_seq_next(r, &p, frame, count)) > 0; count++) {
         PyObject *item = typed_value(r, &p, node->item, depth);
-        if (tc_unlikely(!item) && !(item = stand_in(tc_typed_recover_item(&r->d, count, depth))))
+        if (tc_unlikely(!item) && !(item = placeholder(tc_typed_recover_item(&r->d, count, depth))))
             return NULL;
         if (tc_unlikely(!tc_decoder_push(&r->d, item))) return NULL;
     }
     r->d.at = p;
     PyObject *result = tc_likely(more == 0) ? tc_typed_items(&r->d, node, count, depth) : NULL;
-    if (tc_unlikely(limits) && result && source_count(r, frame) == SIZE_MAX &&
-        !tc_limits_length(limits, &r->d.fault, "array", (size_t)PyObject_Size(result)))
+    if (tc_unlikely(constraints) && result && source_count(r, frame) == SIZE_MAX &&
+        !tc_constraints_length(constraints, &r->d.fault, "array", (size_t)PyObject_Size(result)))
         Py_CLEAR(result);
     return result;
 }
 
-/* A record from an array, from item `index`: a tag that has been read counts as the first. */
-TC_OUTLINE PyObject *typed_positions(tc_reader *r, tc_cursor p, const tc_record *record,
-                                     size_t frame, size_t index, int depth) {
-    size_t lead = record->tag != NULL, most = lead + record->count, length = source_count(r, frame);
-    bool is_tuple = record->kind != TC_RECORD_STRUCT;
-    if (length != SIZE_MAX && (length < lead + record->least || (is_tuple && length > most)))
-        return tc_typed_refuse_length(&r->d, record, length);
-    if (!tc_typed_reserve(&r->d, record->slots)) return NULL;
+/* A model from an array, from item `index`: a tag that has been read counts as the first. */
+TC_OUTLINE PyObject *typed_positions(tc_reader *r, tc_cursor p, const tc_model *model, size_t frame,
+                                     size_t index, int depth) {
+    size_t lead = model->tag != NULL, most = lead + model->count, length = source_count(r, frame);
+    bool is_tuple = model->kind != TC_MODEL_STRUCT;
+    if (length != SIZE_MAX && (length < lead + model->least || (is_tuple && length > most)))
+        return tc_typed_refuse_length(&r->d, model, length);
+    if (!tc_typed_reserve(&r->d, model->slots)) return NULL;
     int more;
     for (; (more = tc_read_seq_next(r, &p, frame, index)) > 0 && index < most; index++) {
-        const tc_record_field *field = &record->fields[index < lead ? record->count : index - lead];
+        const tc_model_field *field = &model->fields[index < lead ? model->count : index - lead];
         PyObject *value = typed_value(r, &p, field->node, depth);
-        if (tc_unlikely(!value) && !(value = stand_in(tc_typed_recover_item(&r->d, index, depth))))
+        if (tc_unlikely(!value) &&
+            !(value = placeholder(tc_typed_recover_item(&r->d, index, depth))))
             return NULL;
         r->d.top[field->slot] = value;
     }
     r->d.at = p;
-    if (tc_unlikely(more > 0) && record->forbids_unknown) {
+    if (tc_unlikely(more > 0) && model->forbids_unknown) {
         /* A comma need not be followed by an item. */
         bool is_malformed = TC_READS_TEXT && next_token(r).kind == TC_TOKEN_ERROR;
-        return is_malformed ? NULL : tc_typed_refuse_length(&r->d, record, length);
+        return is_malformed ? NULL : tc_typed_refuse_length(&r->d, model, length);
     }
     while (tc_unlikely(more > 0))
         more = source_skip(r, depth) ? tc_read_seq_next(r, &r->d.at, frame, ++index) : -1;
     if (tc_unlikely(more < 0)) return NULL;
-    if (tc_unlikely(index < lead + record->least))
-        return tc_typed_refuse_length(&r->d, record, index);
-    return tc_record_finish(&r->d, record, depth, false);
+    if (tc_unlikely(index < lead + model->least))
+        return tc_typed_refuse_length(&r->d, model, index);
+    return tc_model_finish(&r->d, model, depth, false);
 }
 
 /* Reads a key of a dict. Errors inside it are not gathered one by one. */
@@ -226,37 +226,37 @@ TC_INLINE PyObject *typed_dict_key(tc_reader *r, const tc_node *node, tc_token t
     if (token.kind != TC_TOKEN_SEQ && token.kind != TC_TOKEN_MAP &&
         (token.kind != TC_TOKEN_SPECIAL || source_object(r)))
         tc_typed_gather(d, depth);
-    return stand_in(tc_typed_recover(d, TC_STEP_KEY, NULL, depth));
+    return placeholder(tc_typed_recover(d, TC_STEP_KEY, NULL, depth));
 }
 
 /* Reads the value of a key that no field has. */
-TC_OUTLINE bool typed_unknown(tc_reader *r, const tc_record *record, tc_token token, int depth) {
+TC_OUTLINE bool typed_unknown(tc_reader *r, const tc_model *model, tc_token token, int depth) {
     tc_decoder *d = &r->d;
-    bool is_kept = record->extra || d->options->duplicate_keys == TC_DUPLICATES_ERROR;
-    if (token.kind == TC_TOKEN_ASCII && !is_kept && !record->forbids_unknown)
+    bool is_kept = model->extra || d->options->duplicate_keys == TC_DUPLICATES_ERROR;
+    if (token.kind == TC_TOKEN_ASCII && !is_kept && !model->forbids_unknown)
         return tc_read_key_end(r, &d->at) && source_skip(r, depth);
     size_t misses = 0;
     PyObject *name = source_field_name(r, token), *value = NULL;
-    PyObject *key = name && record->extra
-                        ? typed_dict_key(r, record->extra->node->key, token, &misses, depth)
+    PyObject *key = name && model->extra
+                        ? typed_dict_key(r, model->extra->node->key, token, &misses, depth)
                         : Py_XNewRef(name);
     if (!name) {
         tc_fault_step(&d->fault, TC_STEP_KEY, NULL);
     } else if (!key || !tc_read_key_end(r, &d->at)) {
         Py_CLEAR(key);
-    } else if (record->extra) {
-        value = typed_next(r, record->extra->node->value, depth);
-        if (!value) value = stand_in(tc_typed_recover(d, TC_STEP_FIELD, name, depth));
-    } else if (record->forbids_unknown) {
+    } else if (model->extra) {
+        value = typed_next(r, model->extra->node->value, depth);
+        if (!value) value = placeholder(tc_typed_recover(d, TC_STEP_FIELD, name, depth));
+    } else if (model->forbids_unknown) {
         tc_typed_fail(d, "Object contains unknown field `%U`", name);
         tc_typed_place(d, token.start);
-        value = stand_in(tc_typed_gather(d, depth - 1) && d->typed.error_count < TC_MOST_ERRORS &&
-                         source_skip(r, depth));
+        value = placeholder(tc_typed_gather(d, depth - 1) &&
+                            d->typed.error_count < TC_MOST_ERRORS && source_skip(r, depth));
     } else {
-        value = stand_in(source_skip(r, depth));
+        value = placeholder(source_skip(r, depth));
     }
-    bool done = value && (!is_kept ||
-                          tc_record_store_unknown(d, record, key, Py_NewRef(value), token.start));
+    bool done =
+        value && (!is_kept || tc_model_store_unknown(d, model, key, Py_NewRef(value), token.start));
     Py_XDECREF(name);
     Py_XDECREF(key);
     Py_XDECREF(value);
@@ -265,31 +265,31 @@ TC_OUTLINE bool typed_unknown(tc_reader *r, const tc_record *record, tc_token to
 
 /* Reads a key that was not predicted, and stores its field. For an unknown key it stores NULL, and
  * reads the value too. */
-TC_OUTLINE bool typed_surprise(tc_reader *r, tc_cursor p, const tc_record *record,
-                               tc_record_field **field, int depth) {
+TC_OUTLINE bool typed_surprise(tc_reader *r, tc_cursor p, const tc_model *model,
+                               tc_model_field **field, int depth) {
     tc_token token = tc_read_key(r, &p);
     r->d.at = p;
     if (tc_unlikely(token.kind == TC_TOKEN_ERROR)) return false;
     bool is_name = token.kind == TC_TOKEN_ASCII || token.kind == TC_TOKEN_UTF8;
-    *field = is_name ? tc_lookup_find(&record->keys, token.span)->value : NULL;
-    return *field ? tc_read_key_end(r, &r->d.at) : typed_unknown(r, record, token, depth);
+    *field = is_name ? tc_lookup_find(&model->keys, token.span)->value : NULL;
+    return *field ? tc_read_key_end(r, &r->d.at) : typed_unknown(r, model, token, depth);
 }
 
-/* A record from a map, from entry `index`. If that is 1, the first entry was the tag. */
-TC_OUTLINE PyObject *typed_fields(tc_reader *r, tc_cursor p, const tc_record *record, size_t frame,
+/* A model from a map, from entry `index`. If that is 1, the first entry was the tag. */
+TC_OUTLINE PyObject *typed_fields(tc_reader *r, tc_cursor p, const tc_model *model, size_t frame,
                                   size_t index, int depth) {
-    if (tc_unlikely(!tc_typed_reserve(&r->d, record->slots))) return NULL;
-    tc_record_field **prediction = (tc_record_field **)&record->first;
+    if (tc_unlikely(!tc_typed_reserve(&r->d, model->slots))) return NULL;
+    tc_model_field **prediction = (tc_model_field **)&model->first;
     if (index > 0) {
-        prediction = &record->fields[record->count].next;
-        *tc_record_slot(&r->d, record, TC_TAG_SLOT) = Py_NewRef(Py_None);
+        prediction = &model->fields[model->count].next;
+        *tc_model_slot(&r->d, model, TC_TAG_SLOT) = Py_NewRef(Py_None);
     }
     int more;
     for (; (more = tc_read_map_next(r, &p, frame, index)) > 0; index++) {
-        tc_record_field *field = tc_load_hint(prediction);
+        tc_model_field *field = tc_load_hint(prediction);
         if (tc_unlikely(!field || !tc_read_key_is(r, &p, field->text, field->size))) {
-            tc_record_field *found;
-            if (!typed_surprise(r, p, record, &found, depth)) return NULL;
+            tc_model_field *found;
+            if (!typed_surprise(r, p, model, &found, depth)) return NULL;
             p = r->d.at;
             if (!(field = found)) continue;
             if (field->predictable) tc_store_hint(prediction, field);
@@ -297,24 +297,24 @@ TC_OUTLINE PyObject *typed_fields(tc_reader *r, tc_cursor p, const tc_record *re
         prediction = &field->next;
         PyObject *value = typed_value(r, &p, field->node, depth);
         if (tc_unlikely(!value) &&
-            !(value = stand_in(tc_typed_recover(&r->d, TC_STEP_FIELD, field->key, depth))))
+            !(value = placeholder(tc_typed_recover(&r->d, TC_STEP_FIELD, field->key, depth))))
             return NULL;
         PyObject **slot = r->d.top + field->slot;
-        if (tc_likely(!*slot && record->kind != TC_RECORD_TYPEDDICT))
+        if (tc_likely(!*slot && model->kind != TC_MODEL_TYPEDDICT))
             *slot = value;
-        else if (!tc_record_store(&r->d, record, field, value, p))
+        else if (!tc_model_store(&r->d, model, field, value, p))
             return NULL;
     }
     r->d.at = p;
-    return tc_likely(more == 0) ? tc_record_finish(&r->d, record, depth, false) : NULL;
+    return tc_likely(more == 0) ? tc_model_finish(&r->d, model, depth, false) : NULL;
 }
 
 /* Steals what a tag's node has made. */
-TC_INLINE const tc_record *tagged_record(const tc_tagged *tagged, PyObject *index) {
+TC_INLINE const tc_model *tagged_model(const tc_tagged *tagged, PyObject *index) {
     int64_t number;
     tc_int_get(index, &number);
     Py_DECREF(index);
-    return tagged->records[number];
+    return tagged->models[number];
 }
 
 TC_OUTLINE PyObject *typed_tagged_map(tc_reader *r, const tc_tagged *tagged, size_t frame,
@@ -322,7 +322,7 @@ TC_OUTLINE PyObject *typed_tagged_map(tc_reader *r, const tc_tagged *tagged, siz
     bool tag_was_first = false;
     PyObject *index = source_find_tag(r, tagged, frame, &tag_was_first, depth);
     return index
-               ? typed_fields(r, r->d.at, tagged_record(tagged, index), frame, tag_was_first, depth)
+               ? typed_fields(r, r->d.at, tagged_model(tagged, index), frame, tag_was_first, depth)
                : NULL;
 }
 
@@ -332,8 +332,7 @@ TC_OUTLINE PyObject *typed_tagged_array(tc_reader *r, const tc_tagged *tagged, s
     if (more == 0) return tc_typed_fail(&r->d, "Expected `array` of at least length 1, got 0");
     PyObject *index = more > 0 ? typed_token(r, tagged->node, next_token(r), depth) : NULL;
     if (more > 0 && !index) tc_fault_index(&r->d.fault, 0);
-    return index ? typed_positions(r, r->d.at, tagged_record(tagged, index), frame, 1, depth)
-                 : NULL;
+    return index ? typed_positions(r, r->d.at, tagged_model(tagged, index), frame, 1, depth) : NULL;
 }
 
 /* Moves to entry `so_far->index`, and reads its key. */
@@ -351,8 +350,8 @@ TC_INLINE int start_empty_dict(tc_reader *r, size_t frame, dict_under_way *so_fa
 TC_OUTLINE PyObject *typed_dict(tc_reader *r, const tc_node *node, size_t frame, int depth) {
     tc_decoder *d = &r->d;
     size_t length = source_count(r, frame), misses = 0;
-    if (node->map_limits && length != SIZE_MAX &&
-        !tc_limits_length(node->map_limits, &d->fault, "object", length))
+    if (node->map_constraints && length != SIZE_MAX &&
+        !tc_constraints_length(node->map_constraints, &d->fault, "object", length))
         return NULL;
     dict_under_way so_far;
     so_far.dict = NULL;
@@ -362,7 +361,7 @@ TC_OUTLINE PyObject *typed_dict(tc_reader *r, const tc_node *node, size_t frame,
     while (more > 0) {
         PyObject *key = typed_dict_key(r, node->key, so_far.key, &misses, depth), *value = NULL;
         if (key && tc_read_key_end(r, &d->at) && !(value = typed_next(r, node->value, depth)))
-            value = stand_in(tc_typed_recover(d, TC_STEP_VALUE, key, depth));
+            value = placeholder(tc_typed_recover(d, TC_STEP_VALUE, key, depth));
         bool added = value && (tc_typed_spoiled(d, depth) ||
                                source_insert(r, so_far.key, dict, key, value) == 0);
         Py_XDECREF(key);
@@ -381,7 +380,7 @@ TC_INLINE PyObject *typed_array(tc_reader *r, const tc_node *node, tc_token toke
     if (!tc_decoder_may_nest(&r->d, token.start, depth++)) return NULL;
     if (node->makes & TC_ITEMS) return typed_list(r, r->d.at, node, token.frame, depth);
     if (node->array_tagged) return typed_tagged_array(r, node->array_tagged, token.frame, depth);
-    return typed_positions(r, r->d.at, node->array_record, token.frame, 0, depth);
+    return typed_positions(r, r->d.at, node->array_model, token.frame, 0, depth);
 }
 
 TC_INLINE PyObject *typed_map(tc_reader *r, const tc_node *node, tc_token token, int depth) {
@@ -389,7 +388,7 @@ TC_INLINE PyObject *typed_map(tc_reader *r, const tc_node *node, tc_token token,
     if (!tc_decoder_may_nest(&r->d, token.start, depth++)) return NULL;
     if (node->makes & TC_ENTRIES) return typed_dict(r, node, token.frame, depth);
     if (node->map_tagged) return typed_tagged_map(r, node->map_tagged, token.frame, depth);
-    return typed_fields(r, r->d.at, node->map_record, token.frame, 0, depth);
+    return typed_fields(r, r->d.at, node->map_model, token.frame, 0, depth);
 }
 
 /* The value that starts with a token already read, for any node, leaving its detours aside. */

@@ -3,8 +3,8 @@
 #ifndef TC_ENGINE_DECODE_TEMPLATES_WIRE_H
 #define TC_ENGINE_DECODE_TEMPLATES_WIRE_H
 
-#include "engine/decode/templates/untyped.h"
 #include "engine/decode/templates/typed.h"
+#include "engine/decode/templates/untyped.h"
 #include "text/number_parse.h"
 #include "text/spaces.h"
 #include "values/raw.h"
@@ -290,7 +290,7 @@ static int source_insert(tc_reader *r, tc_token key_token, PyObject *dict, PyObj
 }
 
 /* Reads an entry's key and, unless that is the tag's, its value. 1 for the tag, -1 for an error. */
-TC_OUTLINE int pass_entry(tc_reader *r, const tc_record *record, int depth) {
+TC_OUTLINE int pass_entry(tc_reader *r, const tc_model *model, int depth) {
     tc_decoder *d = &r->d;
     tc_token key = next_key(r);
     if (key.kind == TC_TOKEN_ERROR) return -1;
@@ -300,7 +300,7 @@ TC_OUTLINE int pass_entry(tc_reader *r, const tc_record *record, int depth) {
         tc_fault_step(&d->fault, TC_STEP_KEY, NULL);
         return -1;
     }
-    bool is_tag = tc_lookup_find(&record->keys, key.span)->value == &record->fields[record->count];
+    bool is_tag = tc_lookup_find(&model->keys, key.span)->value == &model->fields[model->count];
     if (!tc_read_key_end(r, &d->at)) return -1;
     if (is_tag) return 1;
     d->skipping = true;
@@ -313,7 +313,7 @@ static PyObject *source_find_tag(tc_reader *r, const tc_tagged *tagged, size_t f
                                  bool *tag_was_first, int depth) {
     tc_decoder *d = &r->d;
     tc_read_position start = tc_read_mark(r, d->at);
-    const tc_record_field *tag = tagged->field;
+    const tc_model_field *tag = tagged->field;
     size_t index = 0;
     for (int found = 0; found == 0; index++) {
         int more = tc_read_map_next(r, &d->at, frame, index);
@@ -321,7 +321,7 @@ static PyObject *source_find_tag(tc_reader *r, const tc_tagged *tagged, size_t f
         if (more < 0) return NULL;
         found = tag->predictable && tc_read_key_is(r, &d->at, tag->text, tag->size)
                     ? 1
-                    : pass_entry(r, tagged->records[0], depth);
+                    : pass_entry(r, tagged->models[0], depth);
         if (found < 0) return NULL;
     }
     PyObject *choice = typed_next(r, tagged->node, depth);

@@ -132,7 +132,7 @@ static uint64_t narrow(double value, size_t size) {
 
 /* Text that rounds to a double half-way between two narrow floats need not be half-way itself. */
 static bool break_tie(tc_array_builder *b, double *value, tc_span digits) {
-    static tc_lazy toward_text = TC_LAZY("tercel._numpy_types", "toward_text");
+    static tc_lazy toward_text = TC_LAZY("tercel._numpy.annotations", "toward_text");
     uint64_t bits = tc_double_bits(*value);
     size_t size = b->element.size;
     if (*value == 0 || !tc_is_finite(*value) ||
@@ -245,7 +245,7 @@ static bool add_plain_object(tc_array_builder *b, PyObject *object, int axis, in
 }
 
 bool tc_builder_add_object(tc_array_builder *b, PyObject *object, int axis, int depth) {
-    static tc_lazy unpack = TC_LAZY("tercel._numpy_types", "unpack");
+    static tc_lazy unpack = TC_LAZY("tercel._numpy.annotations", "unpack");
     if (axis == b->dimensions && PyFloat_CheckExact(object) && b->element.kind == TC_ELEMENT_FLOAT)
         return tc_builder_add_float(b, PyFloat_AS_DOUBLE(object), (tc_span){NULL, 0});
     if (axis == b->dimensions && PyLong_CheckExact(object) && b->most > 0)
@@ -274,7 +274,7 @@ PyObject *tc_array_from_object(tc_decoder *d, const tc_detour *detour, PyObject 
 
 PyObject *tc_array_from_packed(tc_decoder *d, const tc_detour *detour,
                                const tc_packed_array *packed, int depth) {
-    static tc_lazy tidy = TC_LAZY("tercel._numpy_types", "in_native_order");
+    static tc_lazy tidy = TC_LAZY("tercel._numpy.annotations", "in_native_order");
     char dtype[] = {packed->is_big_endian ? '>' : '<', (char)packed->element.kind,
                     (char)('0' + packed->element.size), 0};
     PyObject *array = new_array(d, packed->shape, packed->dimensions, dtype,

@@ -1,20 +1,20 @@
-/* Makes collections and records out of decoded values. */
+/* Makes collections and models out of decoded values. */
 #include "engine/decode/typed/steps.h"
 
 #include "cpy/names.h"
 #include "values/struct/struct.h"
 
-static int describe_struct(tc_record *record) {
-    tc_struct_class *cls = (tc_struct_class *)record->cls;
-    if (!tc_is_struct_class(record->cls) || cls->count != record->count) {
-        PyErr_Format(PyExc_TypeError, "Type %R is not fully defined", record->cls);
+static int describe_struct(tc_model *model) {
+    tc_struct_class *cls = (tc_struct_class *)model->cls;
+    if (!tc_is_struct_class(model->cls) || cls->count != model->count) {
+        PyErr_Format(PyExc_TypeError, "Type %R is not fully defined", model->cls);
         return -1;
     }
-    record->from_array = cls->array_like;
-    record->forbids_unknown = cls->forbid_unknown_fields;
-    record->extra = cls->extra < 0 ? NULL : &record->fields[cls->extra];
-    record->tag = cls->tag;
-    record->tag_key = cls->tag_key.str;
+    model->from_array = cls->array_like;
+    model->forbids_unknown = cls->forbid_unknown_fields;
+    model->extra = cls->extra < 0 ? NULL : &model->fields[cls->extra];
+    model->tag = cls->tag;
+    model->tag_key = cls->tag_key.str;
     return 0;
 }
 
@@ -73,14 +73,15 @@ PyObject *tc_typed_items(tc_decoder *d, const tc_node *node, size_t count, int d
 
 PyObject *tc_typed_entries(tc_decoder *d, const tc_node *node, PyObject *dict, bool counted) {
     static tc_lazy frozen_dict = TC_LAZY("builtins", "frozendict");
-    if (node->map_limits && !counted &&
-        !tc_limits_length(node->map_limits, &d->fault, "object", (size_t)PyDict_GET_SIZE(dict)))
+    if (node->map_constraints && !counted &&
+        !tc_constraints_length(node->map_constraints, &d->fault, "object",
+                               (size_t)PyDict_GET_SIZE(dict)))
         Py_CLEAR(dict);
     return dict && node->makes & TC_FROZENDICT ? tc_lazy_call(&frozen_dict, "(N)", dict) : dict;
 }
 
-bool tc_record_store(tc_decoder *d, const tc_record *record, const tc_record_field *field,
-                     PyObject *value, const uint8_t *at) {
+bool tc_model_store(tc_decoder *d, const tc_model *model, const tc_model_field *field,
+                    PyObject *value, const uint8_t *at) {
     PyObject **slot = d->top + field->slot;
     if (*slot) {
         tc_decoder_call_out(d);
@@ -90,17 +91,16 @@ bool tc_record_store(tc_decoder *d, const tc_record *record, const tc_record_fie
     }
     *slot = value;
     /* A TypedDict has no tag, so that slot counts its keys. */
-    PyObject **counter = tc_record_slot(d, record, TC_TAG_SLOT);
+    PyObject **counter = tc_model_slot(d, model, TC_TAG_SLOT);
     int64_t seen = 0;
     if (*counter) tc_int_get(*counter, &seen);
     Py_XSETREF(*counter, tc_int_new(seen + 1));
-    return *counter &&
-           (counter[TC_ORDER_SLOTS + seen] = tc_int_new(field - record->fields)) != NULL;
+    return *counter && (counter[TC_ORDER_SLOTS + seen] = tc_int_new(field - model->fields)) != NULL;
 }
 
-bool tc_record_store_unknown(tc_decoder *d, const tc_record *record, PyObject *key, PyObject *value,
-                             const uint8_t *at) {
-    PyObject **dict = tc_record_slot(d, record, TC_UNKNOWN_SLOT);
+bool tc_model_store_unknown(tc_decoder *d, const tc_model *model, PyObject *key, PyObject *value,
+                            const uint8_t *at) {
+    PyObject **dict = tc_model_slot(d, model, TC_UNKNOWN_SLOT);
     bool stored =
         (*dict || (*dict = PyDict_New())) && tc_decoder_insert(d, at, *dict, key, value) == 0;
     Py_DECREF(value);
@@ -108,10 +108,9 @@ bool tc_record_store_unknown(tc_decoder *d, const tc_record *record, PyObject *k
 }
 
 /* Checks that no required field is absent, unless errors are being gathered: then it notes all. */
-TC_COLD static bool check_presence(tc_decoder *d, const tc_record *record, int depth,
-                                   bool by_name) {
-    for (size_t i = 0; i < record->count; i++) {
-        const tc_record_field *field = &record->fields[i];
+TC_COLD static bool check_presence(tc_decoder *d, const tc_model *model, int depth, bool by_name) {
+    for (size_t i = 0; i < model->count; i++) {
+        const tc_model_field *field = &model->fields[i];
         if (!field->required || d->top[field->slot]) continue;
         tc_typed_fail(d, "Object missing required field `%U`", by_name ? field->name : field->key);
         if (!tc_typed_gather(d, depth - 1) || d->typed.error_count == TC_MOST_ERRORS) return false;
@@ -126,19 +125,19 @@ static bool is_builtin_class(PyObject *object) {
 
 /* Gives the absent fields their defaults. False, with nothing raised, if a required one is absent.
  */
-TC_OUTLINE bool fill_defaults(tc_decoder *d, const tc_record *record, size_t first) {
-    PyObject **values = d->top - record->slots;
-    for (size_t i = first; i < record->least; i++)
-        if (!values[i] && record->fields[i].required) return false;
-    for (size_t i = first; i < record->count; i++) {
+TC_OUTLINE bool fill_defaults(tc_decoder *d, const tc_model *model, size_t first) {
+    PyObject **values = d->top - model->slots;
+    for (size_t i = first; i < model->least; i++)
+        if (!values[i] && model->fields[i].required) return false;
+    for (size_t i = first; i < model->count; i++) {
         if (values[i]) continue;
-        tc_field own = {.default_value = record->fields[i].default_value,
-                        .default_factory = record->fields[i].factory};
+        tc_field own = {.default_value = model->fields[i].default_value,
+                        .default_factory = model->fields[i].factory};
         const tc_field *field =
-            record->kind == TC_RECORD_STRUCT ? &((tc_struct_class *)record->cls)->fields[i] : &own;
+            model->kind == TC_MODEL_STRUCT ? &((tc_struct_class *)model->cls)->fields[i] : &own;
         if (tc_field_is_required(field)) {
-            if (record->kind == TC_RECORD_DATACLASS) continue;
-            PyErr_Format(PyExc_TypeError, "Field %R has no default", record->fields[i].name);
+            if (model->kind == TC_MODEL_DATACLASS) continue;
+            PyErr_Format(PyExc_TypeError, "Field %R has no default", model->fields[i].name);
             return false;
         }
         if (field->default_factory && !is_builtin_class(field->default_factory))
@@ -148,7 +147,7 @@ TC_OUTLINE bool fill_defaults(tc_decoder *d, const tc_record *record, size_t fir
     return true;
 }
 
-/* Must come before Python code that can reach the values of a record's fields. */
+/* Must come before Python code that can reach the values of a model's fields. */
 TC_INLINE void expose_fields(tc_decoder *d) {
     d->typed.exposures++;
     tc_decoder_call_out(d);
@@ -162,19 +161,19 @@ static PyObject *after_init(tc_decoder *d, PyObject *object, bool succeeded) {
 }
 
 /* Empties the slots whose values an object has taken over, and pops them with the others. */
-TC_INLINE void release_slots(tc_decoder *d, const tc_record *record) {
-    PyObject **rest = tc_record_slot(d, record, 0);
-    d->top -= record->slots;
+TC_INLINE void release_slots(tc_decoder *d, const tc_model *model) {
+    PyObject **rest = tc_model_slot(d, model, 0);
+    d->top -= model->slots;
     Py_XDECREF(rest[TC_TAG_SLOT]);
     Py_XDECREF(rest[TC_UNKNOWN_SLOT]);
 }
 
-TC_INLINE PyObject *make_struct(tc_decoder *d, const tc_record *record) {
-    tc_struct_class *cls = (tc_struct_class *)record->cls;
-    PyObject *object = tc_struct_alloc(cls), **values = d->top - record->slots;
+TC_INLINE PyObject *make_struct(tc_decoder *d, const tc_model *model) {
+    tc_struct_class *cls = (tc_struct_class *)model->cls;
+    PyObject *object = tc_struct_alloc(cls), **values = d->top - model->slots;
     if (tc_unlikely(!object)) return NULL;
-    for (size_t i = 0; i < record->count; i++) *tc_struct_slot(object, &cls->fields[i]) = values[i];
-    release_slots(d, record);
+    for (size_t i = 0; i < model->count; i++) *tc_struct_slot(object, &cls->fields[i]) = values[i];
+    release_slots(d, model);
     if (tc_unlikely(cls->post_init)) expose_fields(d);
     return after_init(d, object, tc_struct_finish(cls, object) == 0);
 }
@@ -197,14 +196,14 @@ static PyObject *bare_instance(PyTypeObject *type) {
     return object;
 }
 
-TC_OUTLINE PyObject *make_dataclass(tc_decoder *d, const tc_record *record) {
-    PyTypeObject *type = (PyTypeObject *)record->cls;
-    PyObject *object = bare_instance(type), **values = d->top - record->slots;
+TC_OUTLINE PyObject *make_dataclass(tc_decoder *d, const tc_model *model) {
+    PyTypeObject *type = (PyTypeObject *)model->cls;
+    PyObject *object = bare_instance(type), **values = d->top - model->slots;
     if (!object) return NULL;
-    bool made = !record->pre_init || call_initializer(d, record->pre_init, object);
-    for (size_t i = 0; made && i < record->count; i++) {
+    bool made = !model->pre_init || call_initializer(d, model->pre_init, object);
+    for (size_t i = 0; made && i < model->count; i++) {
         if (!values[i]) continue;
-        PyObject *name = record->fields[i].name;
+        PyObject *name = model->fields[i].name;
         PyObject *shadow =
             d->collector_paused || d->typed.trials ? tc_type_lookup(type, name) : NULL;
         if (shadow && Py_TYPE(shadow)->tp_descr_set && !Py_IS_TYPE(shadow, &PyMemberDescr_Type))
@@ -212,57 +211,57 @@ TC_OUTLINE PyObject *make_dataclass(tc_decoder *d, const tc_record *record) {
         made = PyObject_GenericSetAttr(object, name, values[i]) == 0;
         Py_CLEAR(values[i]);
     }
-    if (made) release_slots(d, record);
-    return after_init(
-        d, object, made && (!record->post_init || call_initializer(d, record->post_init, object)));
+    if (made) release_slots(d, model);
+    return after_init(d, object,
+                      made && (!model->post_init || call_initializer(d, model->post_init, object)));
 }
 
-TC_OUTLINE PyObject *make_typeddict(tc_decoder *d, const tc_record *record) {
-    PyObject *dict = PyDict_New(), **values = d->top - record->slots;
-    PyObject **order = tc_record_slot(d, record, TC_ORDER_SLOTS);
-    for (size_t i = 0; dict && i < record->count && order[i]; i++) {
+TC_OUTLINE PyObject *make_typeddict(tc_decoder *d, const tc_model *model) {
+    PyObject *dict = PyDict_New(), **values = d->top - model->slots;
+    PyObject **order = tc_model_slot(d, model, TC_ORDER_SLOTS);
+    for (size_t i = 0; dict && i < model->count && order[i]; i++) {
         int64_t index;
         tc_int_get(order[i], &index);
-        if (PyDict_SetItem(dict, record->fields[index].name, values[index]) < 0) Py_CLEAR(dict);
+        if (PyDict_SetItem(dict, model->fields[index].name, values[index]) < 0) Py_CLEAR(dict);
     }
-    for (size_t i = 0; dict && i < record->slots; i++) Py_XDECREF(*--d->top);
+    for (size_t i = 0; dict && i < model->slots; i++) Py_XDECREF(*--d->top);
     return dict;
 }
 
-TC_OUTLINE PyObject *make_tuple(tc_decoder *d, const tc_record *record) {
-    PyObject **values = d->top - record->slots;
-    PyObject *tuple = record->cls ? tc_tuple_subclass_from_items((PyTypeObject *)record->cls,
-                                                                 values, record->count)
-                                  : tc_tuple_from_items(values, record->count);
-    if (tuple) release_slots(d, record);
+TC_OUTLINE PyObject *make_tuple(tc_decoder *d, const tc_model *model) {
+    PyObject **values = d->top - model->slots;
+    PyObject *tuple =
+        model->cls ? tc_tuple_subclass_from_items((PyTypeObject *)model->cls, values, model->count)
+                   : tc_tuple_from_items(values, model->count);
+    if (tuple) release_slots(d, model);
     return tuple;
 }
 
 /* Moves the unknown keys into the field that is for them. */
-TC_OUTLINE bool take_extra(tc_decoder *d, const tc_record *record) {
-    PyObject **unknown = tc_record_slot(d, record, TC_UNKNOWN_SLOT);
+TC_OUTLINE bool take_extra(tc_decoder *d, const tc_model *model) {
+    PyObject **unknown = tc_model_slot(d, model, TC_UNKNOWN_SLOT);
     if (!*unknown) return true;
-    Py_XSETREF(d->top[record->extra->slot],
-               tc_typed_entries(d, record->extra->node, *unknown, false));
+    Py_XSETREF(d->top[model->extra->slot],
+               tc_typed_entries(d, model->extra->node, *unknown, false));
     *unknown = NULL;
-    return d->top[record->extra->slot] != NULL;
+    return d->top[model->extra->slot] != NULL;
 }
 
-PyObject *tc_record_finish(tc_decoder *d, const tc_record *record, int depth, bool by_name) {
-    if (tc_unlikely(record->extra) && !take_extra(d, record)) return NULL;
-    PyObject **values = d->top - record->slots;
+PyObject *tc_model_finish(tc_decoder *d, const tc_model *model, int depth, bool by_name) {
+    if (tc_unlikely(model->extra) && !take_extra(d, model)) return NULL;
+    PyObject **values = d->top - model->slots;
     size_t present = 0;
-    while (present < record->count && values[present]) present++;
+    while (present < model->count && values[present]) present++;
     if (tc_unlikely(d->typed.gathering ||
-                    (present < record->count && record->kind == TC_RECORD_TYPEDDICT))) {
-        if (!check_presence(d, record, depth, by_name)) return NULL;
-        if (tc_typed_spoiled(d, depth)) return discard(d, record->slots);
+                    (present < model->count && model->kind == TC_MODEL_TYPEDDICT))) {
+        if (!check_presence(d, model, depth, by_name)) return NULL;
+        if (tc_typed_spoiled(d, depth)) return discard(d, model->slots);
     }
-    if (tc_unlikely(record->kind == TC_RECORD_TYPEDDICT)) return make_typeddict(d, record);
-    if (present < record->count && !fill_defaults(d, record, present)) {
-        if (!PyErr_Occurred()) check_presence(d, record, depth, by_name);
+    if (tc_unlikely(model->kind == TC_MODEL_TYPEDDICT)) return make_typeddict(d, model);
+    if (present < model->count && !fill_defaults(d, model, present)) {
+        if (!PyErr_Occurred()) check_presence(d, model, depth, by_name);
         return NULL;
     }
-    if (tc_likely(record->kind == TC_RECORD_STRUCT)) return make_struct(d, record);
-    return record->kind == TC_RECORD_DATACLASS ? make_dataclass(d, record) : make_tuple(d, record);
+    if (tc_likely(model->kind == TC_MODEL_STRUCT)) return make_struct(d, model);
+    return model->kind == TC_MODEL_DATACLASS ? make_dataclass(d, model) : make_tuple(d, model);
 }

@@ -123,9 +123,9 @@ void *tc_typed_refuse_choice(tc_decoder *d, const tc_node *node, const tc_choice
     return NULL;
 }
 
-void *tc_typed_refuse_length(tc_decoder *d, const tc_record *record, size_t length) {
-    size_t lead = record->tag != NULL, least = record->least + lead, most = record->count;
-    bool is_struct = record->kind == TC_RECORD_STRUCT, is_short = length < least;
+void *tc_typed_refuse_length(tc_decoder *d, const tc_model *model, size_t length) {
+    size_t lead = model->tag != NULL, least = model->least + lead, most = model->count;
+    bool is_struct = model->kind == TC_MODEL_STRUCT, is_short = length < least;
     /* As in msgspec, a tag counts towards the least length and not towards the greatest. */
     char got[32] = "";
     if (length != SIZE_MAX && (is_struct || !d->typed.dialect->is_text))

@@ -139,15 +139,15 @@ static PyObject *get_field(const tc_decoder *d, PyObject *object, PyObject *name
     return NULL;
 }
 
-/* A record from an object's attributes or items. They may go by the fields' names or by their
+/* A model from an object's attributes or items. They may go by the fields' names or by their
  * keys; the first renamed field that is found settles which. */
-TC_OUTLINE PyObject *from_attributes(tc_reader *r, const tc_record *record, PyObject *object,
+TC_OUTLINE PyObject *from_attributes(tc_reader *r, const tc_model *model, PyObject *object,
                                      int depth) {
     enum { UNSETTLED, BY_NAME, BY_KEY } spelling = UNSETTLED;
     tc_decoder *d = &r->d;
-    if (!tc_typed_reserve(d, record->slots)) return NULL;
-    for (size_t i = record->tag ? 0 : 1; i <= record->count; i++) {
-        const tc_record_field *field = &record->fields[i ? i - 1 : record->count];
+    if (!tc_typed_reserve(d, model->slots)) return NULL;
+    for (size_t i = model->tag ? 0 : 1; i <= model->count; i++) {
+        const tc_model_field *field = &model->fields[i ? i - 1 : model->count];
         PyObject *name = spelling == BY_KEY ? field->key : field->name;
         PyObject *value = get_field(d, object, name);
         if (spelling == UNSETTLED && field->name != field->key) {
@@ -157,24 +157,23 @@ TC_OUTLINE PyObject *from_attributes(tc_reader *r, const tc_record *record, PyOb
         if (!value && (PyErr_Occurred() || (field->required && !d->typed.gathering))) break;
         if (!value) continue;
         Py_SETREF(value, tc_typed_convert(d, field->node, value, depth));
-        if (!value && !(value = stand_in(tc_typed_recover(d, TC_STEP_FIELD, name, depth))))
+        if (!value && !(value = placeholder(tc_typed_recover(d, TC_STEP_FIELD, name, depth))))
             return NULL;
         d->top[field->slot] = value;
     }
-    return PyErr_Occurred() ? NULL : tc_record_finish(d, record, depth, spelling != BY_KEY);
+    return PyErr_Occurred() ? NULL : tc_model_finish(d, model, depth, spelling != BY_KEY);
 }
 
-static bool is_instance(const tc_record *record, const tc_tagged *tagged, PyObject *object) {
+static bool is_instance(const tc_model *model, const tc_tagged *tagged, PyObject *object) {
     for (size_t i = 0; tagged && i < tagged->count; i++)
-        if (is_instance(tagged->records[i], NULL, object)) return true;
-    return record && record->kind != TC_RECORD_TYPEDDICT &&
-           record->cls == (PyObject *)Py_TYPE(object);
+        if (is_instance(tagged->models[i], NULL, object)) return true;
+    return model && model->kind != TC_MODEL_TYPEDDICT && model->cls == (PyObject *)Py_TYPE(object);
 }
 
 /* What is neither a scalar nor a built-in container. */
 static PyObject *from_other(tc_reader *r, const tc_node *node, PyObject *object, int depth) {
     bool is_mapping = PyMapping_Check(object), by_attribute = r->d.options->from_attributes;
-    const tc_record *record = node->map_record;
+    const tc_model *model = node->map_model;
     const tc_tagged *tagged = node->map_tagged;
     if (is_mapping && node->makes & TC_ENTRIES) {
         PyObject *keys;
@@ -183,26 +182,25 @@ static PyObject *from_other(tc_reader *r, const tc_node *node, PyObject *object,
         if (has_keys)
             return has_keys < 0 ? NULL : from_container(r, node, entries_of(object), depth);
     }
-    if (record && record->kind == TC_RECORD_TYPEDDICT) record = NULL;
+    if (model && model->kind == TC_MODEL_TYPEDDICT) model = NULL;
     /* Attributes have no order, so an array_like Struct will do, and comes before a dataclass. */
     if (by_attribute && !tagged &&
-        (node->array_tagged ||
-         (node->array_record && node->array_record->kind == TC_RECORD_STRUCT))) {
-        record = node->array_record;
+        (node->array_tagged || (node->array_model && node->array_model->kind == TC_MODEL_STRUCT))) {
+        model = node->array_model;
         tagged = node->array_tagged;
     }
-    if (!(record || tagged) || !(is_mapping || by_attribute))
+    if (!(model || tagged) || !(is_mapping || by_attribute))
         return tc_typed_refuse_object(&r->d, node, object);
     if (!tc_decoder_may_nest(&r->d, NULL, depth++)) return NULL;
     if (tagged) {
         PyObject *index =
             index_of_tag(r, tagged, get_field(&r->d, object, tagged->field->key), depth);
         if (!index) return NULL;
-        record = tagged_record(tagged, index);
+        model = tagged_model(tagged, index);
     }
-    if (record->extra && PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_MAPPING))
+    if (model->extra && PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_MAPPING))
         return from_container(r, node, entries_of(object), depth - 1);
-    return from_attributes(r, record, object, depth);
+    return from_attributes(r, model, object, depth);
 }
 
 TC_OUTLINE PyObject *from_object(tc_reader *r, const tc_node *node, PyObject *object, int depth) {
@@ -210,8 +208,8 @@ TC_OUTLINE PyObject *from_object(tc_reader *r, const tc_node *node, PyObject *ob
         return from_container(r, node, Py_NewRef(object), depth);
     bool is_other;
     if (PyUnicode_CheckExact(object)) return tc_typed_object(&r->d, node, object, &is_other);
-    if (is_instance(node->map_record, node->map_tagged, object) ||
-        is_instance(node->array_record, node->array_tagged, object))
+    if (is_instance(node->map_model, node->map_tagged, object) ||
+        is_instance(node->array_model, node->array_tagged, object))
         return Py_NewRef(object);
     if (PyList_Check(object) || PyTuple_Check(object))
         return from_container(r, node, Py_NewRef(object), depth);

@@ -53,20 +53,22 @@ static PyObject *choose(tc_decoder *d, const tc_node *node, const tc_choice *cho
 }
 
 static PyObject *checked_float(tc_decoder *d, const tc_node *node, double value) {
-    const tc_limits *limits = node->float_limits;
-    return !limits || tc_limits_float(limits, &d->fault, value) ? tc_float_new(value) : NULL;
+    const tc_constraints *constraints = node->float_constraints;
+    return !constraints || tc_constraints_float(constraints, &d->fault, value) ? tc_float_new(value)
+                                                                               : NULL;
 }
 
 /* These steal the value, which may be NULL. */
 static PyObject *checked_decimal(tc_decoder *d, const tc_node *node, PyObject *value) {
-    if (!value || !node->text_limits) return value;
+    if (!value || !node->text_constraints) return value;
     tc_decoder_call_out(d);
-    return kept_if(tc_limits_decimal(node->text_limits, &d->fault, value), value);
+    return kept_if(tc_constraints_decimal(node->text_constraints, &d->fault, value), value);
 }
 
 static PyObject *checked_str(tc_decoder *d, const tc_node *node, PyObject *value) {
-    return kept_if(
-        value && (!node->text_limits || tc_limits_str(node->text_limits, &d->fault, value)), value);
+    return kept_if(value && (!node->text_constraints ||
+                             tc_constraints_str(node->text_constraints, &d->fault, value)),
+                   value);
 }
 
 static PyObject *decimal_of(tc_decoder *d, const tc_node *node, PyObject *source) {
@@ -81,9 +83,9 @@ static PyObject *decimal_of(tc_decoder *d, const tc_node *node, PyObject *source
 }
 
 static bool zone_fits(tc_decoder *d, const tc_node *node, PyTypeObject *type, bool aware) {
-    return !node->text_limits ||
-           tc_limits_zone(node->text_limits, &d->fault,
-                          type == tc_time_types.time ? "time" : "datetime", aware);
+    return !node->text_constraints ||
+           tc_constraints_zone(node->text_constraints, &d->fault,
+                               type == tc_time_types.time ? "time" : "datetime", aware);
 }
 
 TC_INLINE PyObject *checked_moment(tc_decoder *d, const tc_node *node, PyTypeObject *type,
@@ -129,7 +131,7 @@ static PyObject *make_native(tc_decoder *d, PyObject *cls, PyObject *value) {
 TC_OUTLINE PyObject *from_int(tc_decoder *d, const tc_node *node, int64_t value,
                               const origin *from) {
     if (node->makes & TC_INT)
-        return !node->int_limits || tc_limits_int(node->int_limits, &d->fault, value)
+        return !node->int_constraints || tc_constraints_int(node->int_constraints, &d->fault, value)
                    ? tc_int_new(value)
                    : NULL;
     if (node->makes & TC_INT_CHOICE) return choose(d, node, node->int_choice, tc_int_new(value));
@@ -148,7 +150,8 @@ static PyObject *from_big_int(tc_decoder *d, const tc_node *node, PyObject *valu
                               const origin *from) {
     if (!value) return NULL;
     if (node->makes & TC_INT)
-        return kept_if(!node->int_limits || tc_limits_big_int(node->int_limits, &d->fault, value),
+        return kept_if(!node->int_constraints ||
+                           tc_constraints_big_int(node->int_constraints, &d->fault, value),
                        value);
     if (node->makes & TC_INT_CHOICE) return choose(d, node, node->int_choice, value);
     if (!(node->makes & TC_FLOAT) && converted(d, node) & TC_DECIMAL)
@@ -209,8 +212,9 @@ PyObject *tc_typed_bool(tc_decoder *d, const tc_node *node, bool value) {
 
 PyObject *tc_typed_int(tc_decoder *d, const tc_node *node, int64_t value) {
     const tc_choice *choice = node->int_choice;
-    const tc_limits *limits = node->int_limits;
-    if (limits && limits->least <= value && value <= limits->most && !limits->divisor)
+    const tc_constraints *constraints = node->int_constraints;
+    if (constraints && constraints->least <= value && value <= constraints->most &&
+        !constraints->divisor)
         return tc_int_new(value);
     if (choice && !(node->makes & TC_INT) && (uint64_t)value < choice->small_count &&
         choice->small[value])
@@ -276,7 +280,8 @@ TC_OUTLINE bool coerce_text(tc_decoder *d, const tc_node *node, tc_span text, Py
 }
 
 static bool size_fits(tc_decoder *d, const tc_node *node, size_t size) {
-    return !node->text_limits || tc_limits_length(node->text_limits, &d->fault, "bytes", size);
+    return !node->text_constraints ||
+           tc_constraints_length(node->text_constraints, &d->fault, "bytes", size);
 }
 
 TC_OUTLINE PyObject *parse_base64(tc_decoder *d, const tc_node *node, tc_span text) {
@@ -409,7 +414,7 @@ static PyObject *from_buffer(tc_decoder *d, const tc_node *node, PyObject *objec
 }
 
 static PyObject *from_time_object(tc_decoder *d, const tc_node *node, PyObject *object) {
-    if (!node->text_limits) return Py_NewRef(object);
+    if (!node->text_constraints) return Py_NewRef(object);
     PyObject *zone = PyObject_GetAttrString(object, "tzinfo");
     bool fits = zone && zone_fits(d, node, Py_TYPE(object), zone != Py_None);
     Py_XDECREF(zone);

@@ -75,20 +75,20 @@ TC_INLINE bool tc_typed_reserve(tc_decoder *d, size_t count) {
 }
 
 /* One of the slots that follow the fields' own. */
-TC_INLINE PyObject **tc_record_slot(const tc_decoder *d, const tc_record *record, size_t which) {
-    return d->top - record->slots + record->count + which;
+TC_INLINE PyObject **tc_model_slot(const tc_decoder *d, const tc_model *model, size_t which) {
+    return d->top - model->slots + model->count + which;
 }
 
 /* Stores a value, which it steals, whose slot is taken or whose order matters. `at` is its key. */
-bool tc_record_store(tc_decoder *d, const tc_record *record, const tc_record_field *field,
-                     PyObject *value, const uint8_t *at);
+bool tc_model_store(tc_decoder *d, const tc_model *model, const tc_model_field *field,
+                    PyObject *value, const uint8_t *at);
 
 /* Keeps an entry that no field has. Steals the value. */
-bool tc_record_store_unknown(tc_decoder *d, const tc_record *record, PyObject *key, PyObject *value,
-                             const uint8_t *at);
+bool tc_model_store_unknown(tc_decoder *d, const tc_model *model, PyObject *key, PyObject *value,
+                            const uint8_t *at);
 
 /* `depth` is that of its fields. Messages call the fields by their names if `by_name`. */
-PyObject *tc_record_finish(tc_decoder *d, const tc_record *record, int depth, bool by_name);
+PyObject *tc_model_finish(tc_decoder *d, const tc_model *model, int depth, bool by_name);
 
 /* Errors. These raise a ValidationError and return NULL. */
 
@@ -98,9 +98,9 @@ TC_COLD void *tc_typed_refuse_object(tc_decoder *d, const tc_node *node, PyObjec
 TC_COLD void *tc_typed_refuse_choice(tc_decoder *d, const tc_node *node, const tc_choice *choice,
                                      PyObject *value);
 
-/* For an array that is to be a record. `length` counts a tag too, and is SIZE_MAX if it is only
+/* For an array that is to be a model. `length` counts a tag too, and is SIZE_MAX if it is only
  * known to be too great. */
-TC_COLD void *tc_typed_refuse_length(tc_decoder *d, const tc_record *record, size_t length);
+TC_COLD void *tc_typed_refuse_length(tc_decoder *d, const tc_model *model, size_t length);
 
 /* `reasons` is a list of what tc_typed_dismiss has returned, or NULL. */
 TC_COLD void *tc_typed_refuse_untagged(tc_decoder *d, PyObject *reasons);

@@ -7,11 +7,11 @@
 #define TC_ENGINE_ENCODE_TEMPLATES_ENCODE_H
 
 #include "cpy/containers.h"
-#include "engine/rules.h"
-#include "engine/encode/templates/array.h"
-#include "engine/encode/templates/floats.h"
 #include "engine/contracts/format.h"
 #include "engine/contracts/writer.h"
+#include "engine/encode/templates/array.h"
+#include "engine/encode/templates/floats.h"
+#include "engine/rules.h"
 #include "io/input.h"
 #include "values/raw.h"
 
@@ -254,7 +254,7 @@ static uint8_t *tc_encode_kind(tc_writer *w, uint8_t *p, PyObject *object, tc_ki
     case TC_KIND_DICT: return encode_any_dict(w, p, object, depth);
     case TC_KIND_STRUCT: return encode_struct(w, p, object, depth);
     case TC_KIND_DATACLASS:
-    case TC_KIND_ATTRS: return encode_record(w, p, object, kind, depth);
+    case TC_KIND_ATTRS: return encode_model(w, p, object, kind, depth);
     case TC_KIND_RAW: return tc_write_raw(w, p, ((tc_raw *)object)->data, ((tc_raw *)object)->size);
     case TC_KIND_DATETIME:
     case TC_KIND_DATE:

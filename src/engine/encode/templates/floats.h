@@ -1,4 +1,5 @@
-/* Sequences of floats, and of short rows of floats such as coordinates. Part of engine/encode/templates/encode.h.
+/* Sequences of floats, and of short rows of floats such as coordinates. Part of
+ * engine/encode/templates/encode.h.
  *
  * The values are gathered before any is written. The loads then overlap, which matters for objects
  * that are not in the cache, and a writer may format the values several at a time. */

@@ -1,6 +1,7 @@
-/* The part of engine/encode/templates/encode.h that writes Structs, dataclasses and attrs instances.
+/* The part of engine/encode/templates/encode.h that writes Structs, dataclasses and attrs
+ * instances.
  *
- * Most Structs are written straight from their slots. Other records are gathered first. */
+ * Most Structs are written straight from their slots. Other models are gathered first. */
 #ifndef TC_ENGINE_ENCODE_TEMPLATES_MODELS_H
 #define TC_ENGINE_ENCODE_TEMPLATES_MODELS_H
 
@@ -38,26 +39,27 @@ TC_INLINE uint8_t *encode_gathered(tc_writer *w, uint8_t *p, size_t index, const
     return p;
 }
 
-TC_OUTLINE int sort_record_canonically(tc_writer *w, tc_record *record, int depth) {
-    PyObject *keys = tc_record_keys(record);
+TC_OUTLINE int sort_entries_canonically(tc_writer *w, tc_entries *gathered, int depth) {
+    PyObject *keys = tc_entries_keys(gathered);
     int status =
-        keys && sort_canonically(w, keys, 2, depth) == 0 ? tc_record_reorder(record, keys) : -1;
+        keys && sort_canonically(w, keys, 2, depth) == 0 ? tc_entries_reorder(gathered, keys) : -1;
     Py_XDECREF(keys);
     return status;
 }
 
-TC_OUTLINE uint8_t *encode_record(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind,
-                                  int depth) {
+TC_OUTLINE uint8_t *encode_model(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind,
+                                 int depth) {
     if (!tc_encoder_may_nest(&w->e, depth)) return NULL;
-    tc_record record;
+    tc_entries gathered;
     tc_write_frame frame;
-    bool ready = tc_record_gather(&w->e, &record, object, kind) == 0 &&
-                 (!w->e.options->canonical || sort_record_canonically(w, &record, depth + 1) == 0);
-    p = ready ? tc_write_record_begin(w, p, &frame, record.count, record.declared) : NULL;
-    for (size_t i = 0; p && i < record.count; i++)
-        p = encode_gathered(w, p, i, &record.entries[i], depth + 1);
-    tc_record_clear(&record);
-    return p && (p = make_room(w, p)) ? tc_write_map_end(w, p, frame, record.count) : NULL;
+    bool ready =
+        tc_entries_gather(&w->e, &gathered, object, kind) == 0 &&
+        (!w->e.options->canonical || sort_entries_canonically(w, &gathered, depth + 1) == 0);
+    p = ready ? tc_write_model_begin(w, p, &frame, gathered.count, gathered.declared) : NULL;
+    for (size_t i = 0; p && i < gathered.count; i++)
+        p = encode_gathered(w, p, i, &gathered.entries[i], depth + 1);
+    tc_entries_clear(&gathered);
+    return p && (p = make_room(w, p)) ? tc_write_map_end(w, p, frame, gathered.count) : NULL;
 }
 
 TC_OUTLINE uint8_t *encode_struct_as_array(tc_writer *w, uint8_t *p, PyObject *object,
@@ -99,7 +101,7 @@ TC_INLINE uint8_t *encode_struct_as_map(tc_writer *w, uint8_t *p, PyObject *obje
     size_t count = TC_COUNTS_COME_FIRST ? declared - count_omitted(object, cls) : declared;
     tc_write_frame frame;
     if (!tc_encoder_may_nest(&w->e, depth) ||
-        !(p = tc_write_record_begin(w, p, &frame, count, declared)))
+        !(p = tc_write_model_begin(w, p, &frame, count, declared)))
         return NULL;
     if (cls->tag &&
         (!(p = write_field_key(w, p, 0, &cls->tag_key)) || !(p = write_tag(w, p, cls->tag))))
@@ -130,7 +132,7 @@ TC_OUTLINE uint8_t *encode_struct(tc_writer *w, uint8_t *p, PyObject *object, in
     if (tc_unlikely(cls->array_like))
         p = encode_struct_as_array(w, p, object, cls, depth);
     else if (tc_unlikely(w->e.sorts_fields || cls->extra >= 0))
-        p = encode_record(w, p, object, TC_KIND_STRUCT, depth);
+        p = encode_model(w, p, object, TC_KIND_STRUCT, depth);
     else
         p = encode_struct_as_map(w, p, object, cls, depth);
     if (!kept) Py_DECREF(cls);

@@ -1,0 +1,1 @@
+"""Annotations as data: `tercel.inspect`'s descriptions, and JSON Schemas."""

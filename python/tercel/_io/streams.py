@@ -1,0 +1,78 @@
+"""The stream functions of a format's module. What they need is imported when they are called."""
+
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+    from typing import Any
+
+    from .reading import OnError
+
+MAX_SIZE = 256 << 20
+
+
+def bind(native: Any) -> tuple[Callable[..., Any], ...]:
+    """Returns load, dump, load_iter, aload_iter and dump_iter for a format."""
+
+    def load(source: Any, type: Any = ..., *, max_size: int | None = None, **options: Any) -> Any:
+        """Decode the one message in a path, a file or an iterable of bytes."""
+        from . import reading
+
+        return reading.load(decoder(type, options), native.is_text, source, max_size)
+
+    def dump(obj: Any, target: Any, **options: Any) -> None:
+        """Encode one message to an object with `write`, or replace the file at a path with it."""
+        from . import writing
+
+        writing.dump(native, native.Encoder(**options), obj, target)
+
+    def load_iter(
+        source: Any,
+        type: Any = ...,
+        at: str | None = None,
+        *,
+        max_size: int | None = MAX_SIZE,
+        on_error: OnError = None,
+        **options: Any,
+    ) -> Iterator[Any]:
+        """Decode each message, or each item of the array at the path `at`, in constant memory.
+
+        `type` describes one value, and `max_size` bounds it. `on_error` is given the DecodeError of
+        each bad record, after which reading goes on.
+        """
+        from . import reading
+
+        feeder = decoder(type, options).feeder(at, max_size=max_size, on_error=on_error)
+        return reading.iterate(feeder, source)
+
+    def aload_iter(
+        source: Any,
+        type: Any = ...,
+        at: str | None = None,
+        *,
+        max_size: int | None = MAX_SIZE,
+        on_error: OnError = None,
+        **options: Any,
+    ) -> AsyncIterator[Any]:
+        """`load_iter` for an async iterable of bytes, or an object with an async `read`."""
+        from . import reading
+
+        feeder = decoder(type, options).feeder(at, max_size=max_size, on_error=on_error)
+        return reading.iterate_async(feeder, source)
+
+    def dump_iter(
+        items: Iterable[Any], target: Any, array: bool = False, append: bool = False, **options: Any
+    ) -> None:
+        """Encode each item as a message of its own, or all as one array, in constant memory.
+
+        `append` adds messages to the end of a file, in place.
+        """
+        from . import writing
+
+        writing.dump_iter(native, native.Encoder(**options), items, target, array, append)
+
+    def decoder(type: Any, options: dict[str, Any]) -> Any:
+        return native.Decoder(**options) if type is ... else native.Decoder(type, **options)
+
+    return load, dump, load_iter, aload_iter, dump_iter

@@ -1,0 +1,141 @@
+"""Writing values to streams, in any format."""
+
+import io
+import os
+from bisect import bisect
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain, islice
+from typing import Any
+
+from .._core import Raw
+from .._errors import EncodeError
+from .files import CHUNK_SIZE, compressor_of, is_path, open_target, read_chunks
+
+# A format that need not count first may still spell an array of fewer items than this differently.
+_LOOKAHEAD = 5
+
+
+@contextmanager
+def _opened(native: Any, target: Any, append: bool = False) -> Iterator[Any]:
+    if isinstance(target, io.TextIOBase) and not native.is_text:
+        raise TypeError("This format is binary, so the file must be opened with 'wb'")
+    with open_target(target, append) as file:
+        yield file
+
+
+def _spool() -> Any:
+    from tempfile import SpooledTemporaryFile
+
+    return SpooledTemporaryFile(16 * CHUNK_SIZE)
+
+
+def _pieces(spool: Any) -> Iterator[bytes]:
+    spool.seek(0)
+    return iter(partial(spool.read, CHUNK_SIZE), b"")
+
+
+class _Draft:
+    """A message whose earlier bytes may yet be patched. Large blobs are referred to, not copied."""
+
+    def __init__(self, spool: Any) -> None:
+        self._spool = spool
+        self._blobs: list[tuple[int, memoryview]] = []  # each with its place in the spool
+        self._blob_ends: list[int] = []  # in the message
+
+    def store(self, offset: int, data: Any) -> None:
+        if passed := bisect(self._blob_ends, offset):
+            place = self._blobs[passed - 1][0] + offset - self._blob_ends[passed - 1]
+        else:
+            place = offset
+        if isinstance(data, memoryview) and len(data) >= CHUNK_SIZE:
+            self._blobs.append((place, data))
+            self._blob_ends.append(offset + len(data))
+        else:
+            self._spool.seek(place)
+            self._spool.write(data)
+
+    def pieces(self) -> Iterator[Any]:
+        self._spool.seek(0)
+        for place, blob in self._blobs:
+            while piece := self._spool.read(min(place - self._spool.tell(), CHUNK_SIZE)):
+                yield piece
+            yield blob
+        yield from iter(partial(self._spool.read, CHUNK_SIZE), b"")
+
+
+def _stream(
+    native: Any, file: Any, encode: Callable[[Callable[[int, Any], object]], object]
+) -> None:
+    if not native.patches:
+        encode(lambda _, data: file.write(data))
+        return
+    with _spool() as spool:
+        draft = _Draft(spool)
+        encode(draft.store)
+        for piece in draft.pieces():
+            file.write(piece)
+
+
+def dump(native: Any, encoder: Any, obj: Any, target: Any) -> None:
+    with _opened(native, target) as file:
+        _stream(native, file, partial(encoder._stream, obj))
+
+
+def _encoded(encode: Callable[[Any], bytes], items: Iterable[Any]) -> Iterator[bytes]:
+    for number, item in enumerate(items, 1):
+        try:
+            data = encode(item)
+        except (EncodeError, TypeError) as error:
+            error.add_note(f"in record {number}")
+            raise
+        yield data
+
+
+def _dump_array(native: Any, encoder: Any, items: Iterator[Any], file: Any) -> None:
+    if not native.counts_first:
+        first = list(islice(items, 1 if native.is_text else _LOOKAHEAD))
+        _stream(native, file, lambda store: encoder._stream(chain(first, items), store, len(first)))
+        return
+    with _spool() as spool:
+        count = sum(spool.write(data) >= 0 for data in _encoded(encoder.encode, items))
+        _stream(native, file, lambda store: encoder._stream(map(Raw, _pieces(spool)), store, count))
+
+
+def _lacks_last_newline(path: Any, first: bytes) -> bool:
+    """Whether a log of text needs a newline before `first` is added."""
+    if not os.path.isfile(path) or not os.path.getsize(path):
+        return False
+    if compressor_of(path):
+        # Finding out takes reading it all, which is worth it only where two words could join.
+        last = b"\n"
+        for chunk in read_chunks(path) if first[0] not in b'{["' else ():
+            last = chunk
+        return not last.endswith(b"\n")
+    with open(path, "rb") as file:
+        head = file.read(2)
+        if 0 in head or head[0] >= 0xFE:
+            raise ValueError(f"Cannot append to {os.fsdecode(path)}: it is not in UTF-8")
+        file.seek(-1, os.SEEK_END)
+        return file.read(1) != b"\n"
+
+
+def dump_iter(
+    native: Any, encoder: Any, items: Iterable[Any], target: Any, array: bool, append: bool
+) -> None:
+    if array and append:
+        raise ValueError("`append` adds separate messages, so it cannot go with `array`")
+    items = iter(items)
+    with _opened(native, target, append) as file:
+        if array:
+            _dump_array(native, encoder, items, file)
+            return
+        encode = (lambda item: encoder.encode_lines((item,))) if native.is_text else encoder.encode
+        messages = _encoded(encode, items)
+        if append and native.is_text and is_path(target):
+            for first in islice(messages, 1):
+                file.write(b"\n" + first if _lacks_last_newline(target, first) else first)
+        write = file.write
+        for message in messages:
+            write(message)

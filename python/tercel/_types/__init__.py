@@ -1,0 +1,1 @@
+"""From annotations to the plans that the C core runs."""

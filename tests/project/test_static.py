@@ -1,0 +1,107 @@
+"""What mypy and pyright make of a user's program."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import tercel
+
+# A checker must complain about the lines marked wrong, and about no others.
+PROGRAM = """
+from typing import Annotated, Any, Generic, TypeVar, assert_type
+
+import tercel
+
+T = TypeVar("T")
+
+class User(tercel.Struct, rename="camel", order=True):
+    name: Annotated[str, tercel.Meta(max_length=9)]
+    groups: set[str] = tercel.field(default_factory=set)
+    age: int | tercel.UnsetType = tercel.UNSET
+
+class Page(tercel.Struct, Generic[T], frozen=True, kw_only=True):
+    items: list[T]
+    size: int = tercel.field(name="n")
+
+class Typo(tercel.Struct):
+    size: int = tercel.field(default="1")  # wrong
+
+data = tercel.json.encode(User("ada"), indent=2)
+assert_type(tercel.json.decode(data, type=list[User]), list[User])
+assert_type(tercel.json.decode("1"), Any)
+assert_type(tercel.msgpack.decode(memoryview(data), type=Page[User]), Page[User])
+assert_type(tercel.cbor.decode(tercel.Raw(data), type=list[User], strict=False), list[User])
+assert_type(tercel.bson.Decoder(User).decode(data), User)
+assert_type(tercel.json.Decoder(list[User]).decode_lines("[]"), list[list[User]])
+assert_type(tercel.yaml.decode(data, type=list[User]), list[User])
+assert_type(tercel.toml.decode(data, type=User), User)
+assert_type(tercel.convert([], list[User]), list[User])
+assert_type(tercel.structs.replace(User("a"), name="b"), User)
+assert_type(tercel.json.schema(User), dict[str, Any])
+assert_type(tercel.json.format("1"), str)
+assert_type(tercel.json.load("users.json", list[User]), list[User])
+assert_type(next(tercel.cbor.load_iter(open("users.cbor", "rb"), type=User)), User)
+assert_type(tercel.msgpack.Decoder(User).feeder().feed(data), list[User])
+tercel.json.dump_iter([1], open("numbers.jsonl", "w"))
+either: tercel.json.Decoder[int | str] = tercel.json.Decoder(int | str)
+tercel.json.Decoder[list[int]](list[int])
+
+def check(user: User, page: Page[int], cls: type[tercel.Struct], unknown: object) -> None:
+    if user.age is not tercel.UNSET:
+        assert_type(user.age, int)
+    if tercel.inspect.is_struct(unknown):
+        assert_type(unknown.__struct_fields__, tuple[str, ...])
+    assert_type(cls.__struct_config__.frozen, bool)
+    assert_type(user < user, bool)
+    cls(1, a=2)
+    page.size = 1  # wrong
+
+assert_type(Page(items=[1], size=1), Page[int])
+User()  # wrong
+User(1)  # wrong
+User("ada", other=1)  # wrong
+Page[int](items=[1])  # wrong
+Page[int]([1], 1)  # wrong
+tercel.json.encode(1, order="random")  # wrong
+tercel.json.Encoder(uuid_format="bytes")  # wrong
+tercel.msgpack.encode(1, indent=2)  # wrong
+tercel.msgpack.decode("text")  # wrong
+tercel.Meta(gt="1")  # wrong
+print(tercel.other)  # wrong
+"""
+WRONG = {number for number, line in enumerate(PROGRAM.split("\n"), 1) if line.endswith("# wrong")}
+
+
+@pytest.fixture
+def run(tmp_path):
+    """Runs a checker on the program, beside a copy of the package's Python files."""
+    (tmp_path / "program.py").write_text(PROGRAM)
+    compiled = shutil.ignore_patterns("__pycache__", "*.so")
+    shutil.copytree(Path(tercel.__file__).parent, tmp_path / "tercel", ignore=compiled)
+
+    def run(checker, *options):
+        pytest.importorskip(checker)
+        command = [sys.executable, "-m", checker, *options, "program.py"]
+        return subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+
+    return run
+
+
+def test_mypy(run):
+    done = run("mypy", "--strict", "--follow-imports=silent", "--cache-dir=cache")
+    lines = {int(number) for number in re.findall(r"^program.py:(\d+): error", done.stdout, re.M)}
+    assert lines == WRONG, done.stdout + done.stderr
+
+
+def test_pyright(run):
+    done = run("pyright", "--outputjson", "--pythonpath", sys.executable)
+    if not done.stdout.startswith("{"):
+        pytest.skip(f"pyright needs Node.js: {done.stderr[-200:]}")
+    found = json.loads(done.stdout)["generalDiagnostics"]
+    lines = {item["range"]["start"]["line"] + 1 for item in found if item["severity"] == "error"}
+    assert lines == WRONG, done.stdout

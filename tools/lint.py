@@ -41,7 +41,7 @@ def linters(build: Path) -> dict[str, list[Command]]:
     return {
         "ruff": [["ruff", "check", "--quiet"], ["ruff", "format", "--check", "--quiet"]],
         "clang-format": [["clang-format", "--dry-run", "--Werror", *c_files]],
-        "includes": [[python, "tools/check_includes.py"]],
+        "layers": [[python, "tools/check_layers.py"]],
         "mypy": [[python, "-m", "mypy"]],
         "stubtest": [
             [python, "-m", "mypy.stubtest", "tercel", "--allowlist", "tools/stubtest-allowlist.txt"]

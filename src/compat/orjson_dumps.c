@@ -127,13 +127,13 @@ static bool is_moment(const PyTypeObject *type) {
 }
 
 static bool is_uuid(const PyTypeObject *type) {
-    return type == tc_lazy_class_if_loaded(&tc_uuid_class);
+    return type == tc_class_if_loaded(TC_CALLBACK(uuid_class));
 }
 
 /* Only what the plain metaclass has made counts. */
 static bool is_enum(PyTypeObject *type) {
     PyTypeObject *base =
-        Py_IS_TYPE(type, &PyType_Type) ? NULL : tc_lazy_class_if_loaded(&tc_enum_class);
+        Py_IS_TYPE(type, &PyType_Type) ? NULL : tc_class_if_loaded(TC_CALLBACK(enum_class));
     return base && Py_IS_TYPE(type, Py_TYPE(base));
 }
 
@@ -192,7 +192,6 @@ static bool defines(PyTypeObject *type, PyObject *name) {
 /* Keeps the pairs whose names do not start with an underscore. Without `object` they are
  * attributes and their values; with it they are its fields. Steals the list. */
 static PyObject *public_pairs(PyObject *pairs, PyObject *object) {
-    static tc_lazy plain_field = TC_LAZY("dataclasses", "_FIELD");
     Py_ssize_t kept = 0, size = PyList_GET_SIZE(pairs);
     PyObject **items = PySequence_Fast_ITEMS(pairs);
     for (Py_ssize_t i = 0; i < size && !PyErr_Occurred(); i += 2) {
@@ -204,7 +203,7 @@ static PyObject *public_pairs(PyObject *pairs, PyObject *object) {
         if (PyUnicode_GET_LENGTH(name) > 0 && PyUnicode_READ_CHAR(name, 0) == '_') continue;
         if (object) {
             PyObject *role = PyObject_GetAttr(items[i + 1], TC_NAME(_field_type));
-            bool is_stored = role && role == tc_lazy_get(&plain_field);
+            bool is_stored = role && role == tc_callback_get(TC_CALLBACK(dataclass_plain_field));
             Py_XDECREF(role);
             PyObject *value = is_stored ? PyObject_GetAttr(object, name) : NULL;
             if (!value) continue;
@@ -252,9 +251,8 @@ static uint8_t *write_numbers(tc_encoder *e, uint8_t *p, PyObject *object, bool 
 }
 
 static uint8_t *write_numpy(tc_encoder *e, uint8_t *p, PyObject *object, int depth) {
-    static tc_lazy as_objects = TC_LAZY("tercel.compat._orjson_numpy", "as_objects");
     PyTypeObject *type = Py_TYPE(object);
-    bool is_array = type == tc_lazy_class_if_loaded(&tc_ndarray_class);
+    bool is_array = type == tc_class_if_loaded(TC_CALLBACK(ndarray_class));
     /* Subclasses are refused, and so is `longlong` where it is not the same as `int64`. */
     if (type->tp_flags & Py_TPFLAGS_HEAPTYPE || strstr(type->tp_name, "long"))
         return write_default(e, p, object, depth);
@@ -262,8 +260,8 @@ static uint8_t *write_numpy(tc_encoder *e, uint8_t *p, PyObject *object, int dep
     if (end != tc_declined) return end;
     int flags = call_of(e)->flags;
     const char *zone = !(flags & NAIVE_UTC) ? "" : flags & UTC_Z ? "Z" : "+00:00";
-    PyObject *value = tc_lazy_call(&as_objects, "(Oiis)", object, e->options->hook != NULL,
-                                   flags & OMIT_MICROSECONDS, zone);
+    PyObject *value = TC_CALL(orjson_as_objects, "(Oiis)", object, e->options->hook != NULL,
+                              flags & OMIT_MICROSECONDS, zone);
     if (value != Py_None) return write_instead(e, p, value, 0);
     Py_DECREF(value);
     return write_default(e, p, object, depth);
@@ -363,7 +361,7 @@ static bool take_keywords(PyObject **given, PyObject *const *values, PyObject *n
 
 PyObject *tc_orjson_dumps(TC_UNUSED PyObject *self, PyObject *const *args, Py_ssize_t count,
                           PyObject *names) {
-    static const tc_compat rules = {write_object, key_text, pairs_of, NULL, &wide_floats};
+    static const tc_compat rules = {write_object, key_text, pairs_of, &wide_floats};
     static const orjson_call plain = {
         .call.options = {.compat = &rules, .indent_size = -1, .max_depth = DEEPEST}};
     if (count == 0) return refuse("dumps() missing 1 required positional argument: 'obj'");

@@ -1,5 +1,6 @@
 /* orjson.loads. tercel/compat/_orjson_errors.py words its errors. */
 #include "compat/drop_ins.h"
+#include "engine/decode/decoder.h"
 #include "text/number_parse.h"
 
 /* An integer beyond 64 bits becomes a float. */
@@ -29,15 +30,13 @@ static bool is_accepted(PyObject *source) {
 }
 
 PyObject *tc_orjson_loads(TC_UNUSED PyObject *self, PyObject *source) {
-    static tc_lazy restate = TC_LAZY("tercel.compat._orjson_errors", "restate");
-    static const tc_compat rules = {.number = number};
-    static const tc_options options = {.compat = &rules, .max_depth = TC_MAX_DEPTH};
+    static const tc_options options = {.read_number = number, .max_depth = TC_MAX_DEPTH};
     bool accepted = is_accepted(source);
     PyObject *result = accepted ? tc_compat_decode(&options, NULL, source, NULL, false) : NULL;
     if (tc_likely(result) || (accepted && !PyErr_ExceptionMatches(tc_errors.DecodeError)))
         return result;
     PyObject *fault = accepted ? PyErr_GetRaisedException() : Py_NewRef(Py_None);
-    PyObject *error = tc_lazy_call(&restate, "(OO)", source, fault);
+    PyObject *error = TC_CALL(orjson_restate, "(OO)", source, fault);
     if (error) PyErr_SetObject((PyObject *)Py_TYPE(error), error);
     Py_XDECREF(error);
     Py_DECREF(fault);

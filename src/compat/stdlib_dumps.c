@@ -169,7 +169,7 @@ static uint8_t *write_object(tc_encoder *e, uint8_t *p, PyObject *object, int de
 /* stdlib_dumps(obj, flags, default, indent) gives the text, or None to leave it to the standard
  * library. `default` may be None, and `indent` is None or ASCII bytes. */
 PyObject *tc_stdlib_dumps(TC_UNUSED PyObject *self, PyObject *const *args, Py_ssize_t count) {
-    static const tc_compat rules = {write_object, key_text, pairs_of, NULL, &repr_floats};
+    static const tc_compat rules = {write_object, key_text, pairs_of, &repr_floats};
     int64_t flags;
     if (count != 4 || !PyLong_Check(args[1]) || !tc_int_get(args[1], &flags) ||
         (args[3] != Py_None && (!PyBytes_Check(args[3]) || PyBytes_GET_SIZE(args[3]) > 1024))) {

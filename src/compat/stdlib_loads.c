@@ -5,6 +5,7 @@
  * hooks in the order of the text. */
 #include "base/stack.h"
 #include "compat/drop_ins.h"
+#include "engine/decode/decoder.h"
 #include "text/number_parse.h"
 
 /* The arguments after the text. Each is a callable or None. */
@@ -16,14 +17,14 @@ static PyObject *deferred(const uint8_t *text, size_t size) {
 
 static PyObject *named_number(tc_decoder *d, const uint8_t *at) {
     static const char *const names[] = {"NaN", "Infinity", "-Infinity"};
-    static tc_lazy values[] = {TC_LAZY("json.decoder", "NaN"), TC_LAZY("json.decoder", "PosInf"),
-                               TC_LAZY("json.decoder", "NegInf")};
+    tc_callback *const values[] = {TC_CALLBACK(json_nan), TC_CALLBACK(json_infinity),
+                                   TC_CALLBACK(json_minus_infinity)};
     for (size_t i = 0; i < TC_COUNT_OF(names); i++) {
         size_t size = strlen(names[i]);
         if ((size_t)(d->end - at) < size || memcmp(at, names[i], size) != 0) continue;
         d->at = at + size;
         tc_decoder_call_out(d);
-        return d->options->hook ? deferred(at, size) : Py_XNewRef(tc_lazy_get(&values[i]));
+        return d->options->hook ? deferred(at, size) : Py_XNewRef(tc_callback_get(values[i]));
     }
     return tc_decoder_malformed(d, at, "invalid number");
 }
@@ -94,13 +95,14 @@ static PyObject *apply(PyObject *const *hooks, PyObject *value) {
  * to the standard library. With hooks, it gives the value in a tuple, as they may return Ellipsis.
  */
 PyObject *tc_stdlib_loads(TC_UNUSED PyObject *self, PyObject *const *args, Py_ssize_t count) {
-    static const tc_compat rules = {.number = number};
     if (count != 1 && count != 1 + HOOK_COUNT) {
         PyErr_BadArgument();
         return NULL;
     }
-    tc_options options = {
-        .compat = &rules, .errors = TC_ERRORS_PASS, .max_depth = TC_MAX_DEPTH, .allow_nan = true};
+    tc_options options = {.read_number = number,
+                          .errors = TC_ERRORS_PASS,
+                          .max_depth = TC_MAX_DEPTH,
+                          .allow_nan = true};
     PyObject *const *hooks = args + 1;
     if (count > 1) {
         /* Hooks see the values that a repeated key would replace. */

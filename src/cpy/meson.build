@@ -1,5 +1,6 @@
 shared_sources += files(
   'bytes.c',
+  'callbacks.c',
   'containers.c',
   'internals.c',
   'names.c',

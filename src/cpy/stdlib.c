@@ -2,6 +2,7 @@
 
 #include <datetime.h>
 
+#include "cpy/callbacks.h"
 #include "cpy/names.h"
 #include "cpy/numbers.h"
 
@@ -132,7 +133,7 @@ int tc_uuid_get(PyObject *uuid, uint8_t bytes[16]) {
     PyTypeObject *type = Py_TYPE(uuid);
     PyObject *number = NULL;
     if (!TC_FREE_THREADED &&
-        tc_likely((PyObject *)type == tc_uuid_class.object && tc_internals())) {
+        tc_likely((PyObject *)type == TC_CALLBACK(uuid_class)->object && tc_internals())) {
         if (tc_unlikely(!offset)) offset = tc_slot_offset(type, tc_type_lookup(type, TC_NAME(int)));
         if (tc_likely(offset)) number = *(PyObject **)((char *)uuid + offset);
     }
@@ -145,9 +146,8 @@ int tc_uuid_get(PyObject *uuid, uint8_t bytes[16]) {
 }
 
 PyObject *tc_uuid_new(const uint8_t bytes[16]) {
-    static tc_lazy unknown_safety = TC_LAZY("tercel._types.stdlib", "UNKNOWN_SAFETY");
-    PyTypeObject *type = (PyTypeObject *)tc_lazy_get(&tc_uuid_class);
-    PyObject *safety = type ? tc_lazy_get(&unknown_safety) : NULL;
+    PyTypeObject *type = (PyTypeObject *)tc_callback_get(TC_CALLBACK(uuid_class));
+    PyObject *safety = type ? tc_callback_get(TC_CALLBACK(uuid_unknown_safety)) : NULL;
     PyObject *number = safety ? tc_int_from_bytes(bytes, 16) : NULL;
     if (number && tc_internals()) {
         static _Atomic size_t int_offset, safety_offset;

@@ -8,7 +8,7 @@
 /* A compact str's characters follow its header, which serves as the kernels' lookbehind. */
 _Static_assert(sizeof(PyASCIIObject) >= TC_LOOKBEHIND, "a str's header is too short");
 
-typedef struct {
+typedef struct tc_span {
     const uint8_t *data;
     size_t size;
 } tc_span;

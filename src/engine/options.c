@@ -1,6 +1,6 @@
 #include "engine/options.h"
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 #include "cpy/threads.h"
 
 enum { WIDEST_INDENT = 1024 };
@@ -174,10 +174,9 @@ const tc_option *const tc_common_decode_options[] = {
     &max_depth,      &tc_option_all_errors, &tc_option_type_hooks, NULL};
 
 PyObject *tc_option_initial(const tc_option *option) {
-    static tc_lazy any = TC_LAZY("typing", "Any");
     const char *source = option->initial;
     switch (source[0]) {
-    case '.': return Py_XNewRef(tc_lazy_get(&any));
+    case '.': return Py_XNewRef(tc_callback_get(TC_CALLBACK(any_type)));
     case 'N': Py_RETURN_NONE;
     case 'T': Py_RETURN_TRUE;
     case 'F': Py_RETURN_FALSE;

@@ -17,6 +17,14 @@ enum { TC_DUPLICATES_LAST, TC_DUPLICATES_ERROR };
 
 extern const char *const tc_errors_names[];
 
+struct tc_decoder;
+struct tc_span;
+
+/* Makes the value of a number in text that is no int64_t, that is hard to round, or that has a
+ * float_hook. `kind` is a tc_number_kind. With `allow_nan` it is also given what is no number at
+ * all, and moves d->at past whatever it makes of that. */
+typedef PyObject *tc_number_reader(struct tc_decoder *d, struct tc_span text, int kind);
+
 /* The objects are borrowed from the arguments, and NULL where none was given. */
 typedef struct {
     PyObject *hook;        /* enc_hook or dec_hook */
@@ -26,6 +34,7 @@ typedef struct {
     PyObject *type;
     PyObject *object;               /* what convert is given */
     const struct tc_compat *compat; /* the rules of another library, or NULL */
+    tc_number_reader *read_number;  /* NULL for tercel's own rules */
     const char *indent_text;        /* NULL for spaces */
     int indent_size;                /* bytes for each level; -1 for compact output */
     int errors, order, decimal_format, uuid_format, nan, duplicate_keys, max_depth;

@@ -3,7 +3,6 @@
 #ifndef TC_ENGINE_RULES_H
 #define TC_ENGINE_RULES_H
 
-#include "engine/decode/decoder.h"
 #include "engine/encode/array_view.h"
 #include "text/float_format.h"
 
@@ -13,10 +12,6 @@ typedef struct tc_compat {
     /* These stand in for tc_encoder_key_text and tc_encoder_pairs. */
     PyObject *(*key_text)(tc_encoder *e, PyObject *key);
     PyObject *(*pairs)(tc_encoder *e, PyObject *dict);
-    /* The value of a number that is no int64_t, that is hard to round, or that has a float_hook.
-     * `kind` is a tc_number_kind. With `allow_nan` it is also given what is no number at all, and
-     * moves d->at past whatever it makes of that. */
-    PyObject *(*number)(tc_decoder *d, tc_span text, int kind);
     const tc_notation *notation;
 } tc_compat;
 

@@ -3,7 +3,7 @@
 formats = {
   'json': ['format.c', 'reformat.c'],
   'msgpack': ['format.c', 'ext.c'],
-  'cbor': ['format.c', 'references.c'],
+  'cbor': ['format.c', 'freeze.c', 'references.c'],
   'bson': ['format.c'],
   'bon8': ['format.c'],
 }

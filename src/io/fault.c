@@ -1,13 +1,14 @@
 #include "io/fault.h"
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 
 tc_error_table tc_errors;
 
 int tc_errors_init(void) {
-#define IMPORT(name)                                               \
-    static tc_lazy lazy_##name = TC_LAZY("tercel._errors", #name); \
-    if (!(tc_errors.name = tc_lazy_get(&lazy_##name))) return -1;
+    PyObject *module = tc_callback_get(TC_CALLBACK(error_module));
+    if (!module) return -1;
+#define IMPORT(name) \
+    if (!(tc_errors.name = PyObject_GetAttrString(module, #name))) return -1;
     TC_EACH_ERROR(IMPORT)
     return 0;
 }
@@ -106,14 +107,12 @@ static void finish(tc_fault *fault, PyObject *error, PyObject *outcome) {
 }
 
 void tc_fault_finish_encode(tc_fault *fault) {
-    static tc_lazy locate = TC_LAZY("tercel._errors", "locate_in_object");
     if (!fault->steps) return;
     PyObject *error = PyErr_GetRaisedException();
-    finish(fault, error, tc_lazy_call(&locate, "(OO)", error, fault->steps));
+    finish(fault, error, TC_CALL(locate_in_object, "(OO)", error, fault->steps));
 }
 
 void tc_fault_finish_decode(tc_fault *fault, const uint8_t *text, size_t size) {
-    static tc_lazy locate = TC_LAZY("tercel._errors", "locate_in_input");
     enum { EXCERPT_REACH = 40 };
     if (PyErr_ExceptionMatches(PyExc_MemoryError)) Py_CLEAR(fault->steps);
     if (!fault->steps) return;
@@ -133,5 +132,5 @@ void tc_fault_finish_decode(tc_fault *fault, const uint8_t *text, size_t size) {
         place = Py_NewRef(Py_None);
     }
     finish(fault, error,
-           tc_lazy_call(&locate, "(OOnN)", error, fault->steps, fault->position, place));
+           TC_CALL(locate_in_input, "(OOnN)", error, fault->steps, fault->position, place));
 }

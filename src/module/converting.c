@@ -1,6 +1,6 @@
 #include "module/converting.h"
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 #include "engine/decode/typed/objects.h"
 #include "engine/decode/typed/steps.h"
 #include "module/settings.h"
@@ -16,8 +16,8 @@ static int bit_of(PyTypeObject *type) {
     if (type == tc_time_types.date) return TC_DATE;
     if (type == tc_time_types.time) return TC_TIME;
     if (type == tc_time_types.timedelta) return TC_TIMEDELTA;
-    if (type == tc_lazy_class_if_loaded(&tc_uuid_class)) return TC_UUID;
-    return type == tc_lazy_class_if_loaded(&tc_decimal_class) ? TC_DECIMAL : 0;
+    if (type == tc_class_if_loaded(TC_CALLBACK(uuid_class))) return TC_UUID;
+    return type == tc_class_if_loaded(TC_CALLBACK(decimal_class)) ? TC_DECIMAL : 0;
 }
 
 static int set_builtin_types(TC_UNUSED const tc_option *option, tc_options *options,

@@ -1,5 +1,6 @@
 /* The extension module, tercel._core. */
 #include "compat/drop_ins.h"
+#include "cpy/callbacks.h"
 #include "cpy/internals.h"
 #include "cpy/names.h"
 #include "cpy/stdlib.h"
@@ -111,6 +112,7 @@ static int exec_module(PyObject *module) {
 static PyMethodDef functions[] = {
     {"build_info", build_info, METH_NOARGS,
      "build_info()\n--\n\nDescribe this build: its version and compiler, and the kernels in use."},
+    {"_callbacks", tc_callbacks_list, METH_NOARGS, NULL},
     {"to_builtins", TC_METHOD(tc_to_builtins), METH_VARARGS | METH_KEYWORDS, TC_TO_BUILTINS_DOC},
     {NULL, NULL, 0, NULL},
 };

@@ -1,4 +1,5 @@
 /* decode() and Decoder, for any format. */
+#include "cpy/callbacks.h"
 #include "cpy/names.h"
 #include "engine/decode/typed/steps.h"
 #include "module/binding.h"
@@ -73,10 +74,9 @@ static PyObject *decoder_stream(tc_coder *self, PyObject *args) {
 }
 
 static PyObject *decoder_feeder(tc_coder *self, PyObject *args, PyObject *kwargs) {
-    static tc_lazy make = TC_LAZY("tercel._io.reading", "make_feeder");
     const tc_binding *binding = PyType_GetModuleState(Py_TYPE(self));
-    return tc_lazy_call(&make, "(OiOO)", self, binding->splitter->is_text, args,
-                        kwargs ? kwargs : Py_None);
+    return TC_CALL(make_feeder, "(OiOO)", self, binding->splitter->is_text, args,
+                   kwargs ? kwargs : Py_None);
 }
 
 /* A format without lines starts at the second. */

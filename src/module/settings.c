@@ -1,5 +1,6 @@
 #include "module/settings.h"
 
+#include "cpy/callbacks.h"
 #include "cpy/names.h"
 #include "cpy/threads.h"
 
@@ -13,6 +14,10 @@ static PyObject *get_option(PyObject *self, void *closure) {
 }
 
 static int add_option(tc_settings *settings, const tc_option *option) {
+    if (settings->count == TC_MOST_OPTIONS) {
+        PyErr_SetString(PyExc_SystemError, "TC_MOST_OPTIONS is too small");
+        return -1;
+    }
     size_t i = settings->count++;
     settings->options[i] = option;
     settings->attributes[i] = (PyGetSetDef){option->name, get_option, NULL, NULL, (void *)option};
@@ -36,19 +41,16 @@ int tc_settings_init(tc_settings *settings, const tc_option *const *common,
 }
 
 const char *tc_settings_doc(const tc_settings *settings, const char *head, const char *text) {
-    enum { ROOM = 1024 };
-    char *doc = PyMem_RawMalloc(ROOM);
-    if (!doc) return (char *)PyErr_NoMemory();
-    int size = PyOS_snprintf(doc, ROOM, "%s", head);
-    for (size_t i = 0; i < settings->count; i++) {
+    PyObject *doc = PyBytes_FromString(head);
+    for (size_t i = 0; doc && i < settings->count; i++) {
         const tc_option *option = settings->options[i];
         const char *named = strstr(head, option->name);
         if (!named || named[strlen(option->name)] != '=')
-            size += PyOS_snprintf(doc + size, ROOM - (size_t)size, ", %s=%s", option->name,
-                                  option->initial);
+            PyBytes_ConcatAndDel(&doc,
+                                 PyBytes_FromFormat(", %s=%s", option->name, option->initial));
     }
-    PyOS_snprintf(doc + size, ROOM - (size_t)size, ")\n--\n\n%s", text);
-    return doc;
+    if (doc) PyBytes_ConcatAndDel(&doc, PyBytes_FromFormat(")\n--\n\n%s", text));
+    return doc ? PyBytes_AS_STRING(doc) : NULL;
 }
 
 static int set_option(const tc_settings *settings, tc_options *options, PyObject *name,
@@ -103,8 +105,7 @@ tc_coder *tc_coder_new(PyTypeObject *type, const tc_settings *settings, PyObject
 }
 
 PyObject *tc_coder_reduce(PyObject *self, TC_UNUSED PyObject *unused) {
-    static tc_lazy new_with_keywords = TC_LAZY("copyreg", "__newobj_ex__");
-    PyObject *create = tc_lazy_get(&new_with_keywords);
+    PyObject *create = tc_callback_get(TC_CALLBACK(new_with_keywords));
     if (!create) return NULL;
     return Py_BuildValue("(O(O()N))", create, Py_TYPE(self),
                          PyDict_Copy(((tc_coder *)self)->given));

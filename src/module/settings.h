@@ -4,7 +4,7 @@
 
 #include "engine/contracts/format.h"
 
-enum { TC_MOST_OPTIONS = 16 };
+enum { TC_MOST_OPTIONS = 24 };
 
 /* The options of one direction of one format. It lives as long as the process. */
 typedef struct {

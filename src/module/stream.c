@@ -1,6 +1,6 @@
 #include "module/stream.h"
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 #include "io/fault.h"
 #include "io/input.h"
 #include "text/spaces.h"
@@ -69,14 +69,13 @@ static void count_lines(stream *self, const uint8_t *until) {
  * `raw_end` ends the record's bytes. */
 static PyObject *take_error(stream *self, const uint8_t *start, const uint8_t *raw_end,
                             bool at_end) {
-    static tc_lazy relocate = TC_LAZY("tercel._errors", "locate_in_stream");
     if (!PyErr_ExceptionMatches(tc_errors.DecodeError)) return NULL;
     bool in_record = self->stage == IN_RECORD || self->stage == RECOVERING;
     PyObject *error = PyErr_GetRaisedException();
     count_lines(self, start);
-    return tc_lazy_call(&relocate, "(N(KKK)Ky#O)", error, offset_of(self, start), self->line,
-                        self->column, self->record + !in_record, start,
-                        (Py_ssize_t)(raw_end - start), at_end ? Py_True : Py_False);
+    return TC_CALL(locate_in_stream, "(N(KKK)Ky#O)", error, offset_of(self, start), self->line,
+                   self->column, self->record + !in_record, start, (Py_ssize_t)(raw_end - start),
+                   at_end ? Py_True : Py_False);
 }
 
 /* Raises an error of the framing, which is at `at`. */
@@ -169,9 +168,8 @@ static outcome between_messages(stream *self) {
 }
 
 static outcome off_the_path(stream *self, size_t level, bool wrong_kind) {
-    static tc_lazy describe = TC_LAZY("tercel._errors", "missing_step");
-    return fail(tc_lazy_call(&describe, "(OnOK)", self->path, (Py_ssize_t)level,
-                             wrong_kind ? Py_True : Py_False, offset_of(self, self->split.at)));
+    return fail(TC_CALL(missing_step, "(OnOK)", self->path, (Py_ssize_t)level,
+                        wrong_kind ? Py_True : Py_False, offset_of(self, self->split.at)));
 }
 
 /* NULL in the array itself. */
@@ -308,7 +306,6 @@ static outcome pass_record(stream *self, PyObject **value) {
 }
 
 static outcome recover(stream *self) {
-    static tc_lazy set_raw = TC_LAZY("tercel._errors", "with_raw");
     tc_split *s = &self->split;
     tc_split_status status = self->splitter->recover(s);
     if (self->kept && (size_t)(s->at - self->kept) > self->max_size) s->message = self->kept = NULL;
@@ -316,8 +313,7 @@ static outcome recover(stream *self) {
     PyObject *error = self->waiting_error;
     self->waiting_error = NULL;
     if (self->kept)
-        error =
-            tc_lazy_call(&set_raw, "(Ny#)", error, self->kept, (Py_ssize_t)(s->at - self->kept));
+        error = TC_CALL(with_raw, "(Ny#)", error, self->kept, (Py_ssize_t)(s->at - self->kept));
     end_value(self);
     return report(self, error);
 }

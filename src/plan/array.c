@@ -1,5 +1,7 @@
 #include "plan/array.h"
 
+#include "cpy/callbacks.h"
+
 static bool load_shape(tc_array_plan *array, PyObject *shape) {
     array->dimensions = -1;
     if (shape == Py_None) return true;
@@ -18,7 +20,7 @@ static bool load_shape(tc_array_plan *array, PyObject *shape) {
 
 const tc_array_plan *tc_array_plan_load(tc_plan *plan, PyObject *description) {
     tc_array_plan *array = tc_plan_allocate(plan, 1, sizeof *array);
-    PyObject *layout = array ? PyObject_CallMethod(description, "layout", NULL) : NULL, *shape;
+    PyObject *layout = array ? TC_CALL(array_layout, "(O)", description) : NULL, *shape;
     int kind, size;
     bool loaded =
         layout && PyArg_ParseTuple(layout, "CiO", &kind, &size, &shape) && load_shape(array, shape);

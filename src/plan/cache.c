@@ -6,6 +6,7 @@
  *
  * A plan holds its classes, so a full collection first drops the plans that have hardly been used
  * since the one before. */
+#include "cpy/callbacks.h"
 #include "cpy/names.h"
 #include "io/out.h"
 #include "plan/plan.h"
@@ -148,8 +149,7 @@ static int find_descriptor(PyObject **descriptor, PyTypeObject *type, const char
 TC_COLD static int set_up(void) {
     static PyMethodDef callback = {"release_unused_tercel_plans", on_collection, METH_VARARGS,
                                    NULL};
-    static tc_lazy callbacks = TC_LAZY("gc", "callbacks");
-    PyObject *list = tc_lazy_get(&callbacks);
+    PyObject *list = tc_callback_get(TC_CALLBACK(collector_callbacks));
     PyObject *sample = list ? PyNumber_Or((PyObject *)&PyLong_Type, Py_None) : NULL;
     if (!sample) return -1;
     PyTypeObject *type = Py_TYPE(sample);
@@ -188,9 +188,8 @@ static void store(tc_plan *plan, ptrdiff_t start) {
 /* The plan keeps whatever its key points at, so that no address is used again. */
 TC_COLD static tc_plan *compile(PyObject *annotation, PyObject *type_hooks, bool all_errors,
                                 tc_struct_describer *describe_struct) {
-    static tc_lazy compile_plan = TC_LAZY("tercel._types.compiler", "compile_plan");
     PyObject *hooks = type_hooks ? PyDict_Copy(type_hooks) : Py_NewRef(Py_None);
-    PyObject *graph = hooks ? tc_lazy_call(&compile_plan, "(OO)", annotation, hooks) : NULL;
+    PyObject *graph = hooks ? TC_CALL(compile_plan, "(OO)", annotation, hooks) : NULL;
     tc_plan *plan = graph ? tc_plan_load(graph, all_errors, describe_struct) : NULL;
     Py_XDECREF(graph);
     if (plan &&

@@ -1,6 +1,6 @@
 #include "plan/constraints.h"
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 
 enum { GT, GE, LT, LE, MULTIPLE_OF, PATTERN, MIN_LENGTH, MAX_LENGTH, TZ, CONSTRAINT_COUNT };
 
@@ -115,7 +115,6 @@ TC_COLD static bool refuse_float(tc_fault *fault, const char *relation, double b
 /* 1 if the value is a multiple of the step, as binary fractions or as their shortest decimals are:
  * 19.99 is a multiple of 0.01. -1 for an error. */
 static int is_multiple(double value, double step) {
-    static tc_lazy exactly = TC_LAZY("tercel._types.decimal_constraints", "is_float_multiple");
     if (!isfinite(value)) return 0;
     /* With up to 15 digits, a decimal that reads back as the double is its shortest. */
     for (int64_t power = 1; power <= INT64_C(1000000000000000); power *= 10) {
@@ -127,7 +126,7 @@ static int is_multiple(double value, double step) {
                    fmod(value, step) == 0;
     }
     if (fmod(value, step) == 0) return 1;
-    PyObject *verdict = tc_lazy_call(&exactly, "(dd)", value, step);
+    PyObject *verdict = TC_CALL(is_float_multiple, "(dd)", value, step);
     int result = verdict ? verdict == Py_True : -1;
     Py_XDECREF(verdict);
     return result;
@@ -145,8 +144,7 @@ bool tc_constraints_float(const tc_constraints *constraints, tc_fault *fault, do
 }
 
 bool tc_constraints_decimal(const tc_constraints *constraints, tc_fault *fault, PyObject *value) {
-    static tc_lazy unmet = TC_LAZY("tercel._types.decimal_constraints", "unmet_constraint");
-    PyObject *wanted = tc_lazy_call(&unmet, "(OO)", value, constraints->source);
+    PyObject *wanted = TC_CALL(unmet_constraint, "(OO)", value, constraints->source);
     bool passed = wanted && (wanted == Py_None || refuse(fault, "Expected `decimal` %S", wanted));
     Py_XDECREF(wanted);
     return passed;

@@ -2,7 +2,7 @@
  * depth nor cycles need recursion. */
 #include "plan/plan.h"
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 #include "cpy/numbers.h"
 #include "plan/array.h"
 #include "plan/constraints.h"
@@ -170,15 +170,16 @@ static bool add_key(loader *l, tc_model *model, tc_model_field *field,
 }
 
 static bool load_field(loader *l, tc_model_field *field, PyObject *description) {
-    static tc_lazy missing = TC_LAZY("tercel._types.nodes", "MISSING");
     PyObject *required;
     if (!(field->node = child(l, description, "node", false)) ||
         !kept(l, description, "name", &field->name) || !kept(l, description, "key", &field->key) ||
         !kept(l, description, "required", &required) ||
         !kept(l, description, "default", &field->default_value) ||
-        !optional(l, description, "factory", &field->factory) || !tc_lazy_get(&missing))
+        !optional(l, description, "factory", &field->factory) ||
+        !tc_callback_get(TC_CALLBACK(missing_default)))
         return false;
-    if (field->default_value == tc_lazy_get(&missing)) field->default_value = NULL;
+    if (field->default_value == tc_callback_get(TC_CALLBACK(missing_default)))
+        field->default_value = NULL;
     if (PyObject_RichCompareBool(field->name, field->key, Py_EQ) == 1) field->key = field->name;
     field->required = required == Py_True && !field->default_value && !field->factory;
     return true;
@@ -343,10 +344,10 @@ static bool add_simple(loader *l, tc_node *node, PyObject *description, uint32_t
         return false;
     if (!optional(l, description, "constraints", &constraints)) return false;
     const tc_constraints **place = bit == TC_INT      ? &node->int_constraints
-                                         : bit == TC_FLOAT  ? &node->float_constraints
-                                         : bit & TC_ITEMS   ? &node->array_constraints
-                                         : bit & TC_ENTRIES ? &node->map_constraints
-                                                            : &node->text_constraints;
+                                   : bit == TC_FLOAT  ? &node->float_constraints
+                                   : bit & TC_ITEMS   ? &node->array_constraints
+                                   : bit & TC_ENTRIES ? &node->map_constraints
+                                                      : &node->text_constraints;
     return !constraints || (*place = tc_constraints_load(l->plan, constraints, bit));
 }
 

@@ -192,8 +192,7 @@ class Compiler:
         if kind == "union":
             return self._untagged(found) if found.untagged else self._union(found)
         if kind == "native":
-            name = found.cls.__name__
-            return nodes.Native(found.cls, "ext" if name == "Ext" else name)
+            return nodes.Native(found.cls, getattr(found.cls, "_label", found.cls.__name__))
         if kind == "custom":
             return self._custom(found)
         return nodes.Scalar(kind, _constraints(found))

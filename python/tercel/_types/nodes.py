@@ -1,6 +1,6 @@
 """The description of a decoding plan: a graph of nodes, which may have cycles.
 
-`tercel._types.compiler.compile_plan` makes it from an annotation and refuses what cannot be decoded;
+`compiler.compile_plan` makes it from an annotation and refuses what cannot be decoded;
 src/plan loads it into C. Nodes are compared by identity, may be shared, and are not changed once
 the graph is whole. To close a cycle, fill in a node's children after making it, or use `Ref`.
 """

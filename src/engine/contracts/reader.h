@@ -10,6 +10,7 @@
  *                         numbers have digits
  *   TC_MAPS_AS_KEYS       whether a map may be a key
  *
+ * One that can freeze more than tc_freeze_builtin does defines TC_FREEZER as its tc_freezer.
  * One whose input can hold an array's memory as it is defines TC_READS_PACKED_ARRAYS, and what
  * engine/decode/templates/array.h otherwise supplies.
  *
@@ -19,6 +20,10 @@
 
 #include "engine/decode/decoder.h"
 #include "plan/plan.h"
+
+#ifndef TC_FREEZER
+#define TC_FREEZER tc_freeze_builtin
+#endif
 
 typedef const uint8_t *tc_cursor;
 

@@ -228,36 +228,22 @@ bool tc_decoder_hard_float(tc_decoder *d, const uint8_t *at, tc_span text, doubl
     return false;
 }
 
-static PyObject *freeze(tc_decoder *d, const uint8_t *at, PyObject *key, int depth, bool maps_too);
-
-/* Steals a list of its own. */
-static PyObject *freeze_items(tc_decoder *d, const uint8_t *at, PyObject *items, int depth,
-                              bool maps_too) {
+PyObject *tc_decoder_freeze_items(tc_decoder *d, const uint8_t *at, PyObject *items, int depth,
+                                  tc_freezer *freeze) {
     for (Py_ssize_t i = 0; items && i < PyList_GET_SIZE(items); i++) {
-        PyObject *frozen = freeze(d, at, PyList_GET_ITEM(items, i), depth + 1, maps_too);
+        PyObject *frozen = freeze(d, at, PyList_GET_ITEM(items, i), depth + 1);
         if (!frozen || PyList_SetItem(items, i, frozen) < 0) Py_CLEAR(items);
     }
     if (items) Py_SETREF(items, PyList_AsTuple(items));
     return items;
 }
 
-static PyObject *freeze(tc_decoder *d, const uint8_t *at, PyObject *key, int depth, bool maps_too) {
-    static tc_lazy frozen_dict = TC_LAZY("tercel.cbor._values", "frozen_dict_of");
-    static tc_lazy tag_class = TC_LAZY("tercel.cbor._values", "Tag");
-    bool is_tag = maps_too && Py_TYPE(key) == tc_lazy_class_if_loaded(&tag_class);
+PyObject *tc_freeze_builtin(tc_decoder *d, const uint8_t *at, PyObject *key, int depth) {
     if (PySet_CheckExact(key)) return PyFrozenSet_New(key);
-    if (!PyList_CheckExact(key) && !(maps_too && PyDict_CheckExact(key)) && !is_tag)
-        return Py_NewRef(key);
+    if (!PyList_CheckExact(key)) return Py_NewRef(key);
     if (!tc_decoder_check_depth(d, at, depth)) return NULL;
-    if (PyList_CheckExact(key))
-        return freeze_items(d, at, PyList_GetSlice(key, 0, PY_SSIZE_T_MAX), depth, maps_too);
-    if (!is_tag)
-        return tc_lazy_call(&frozen_dict, "(ON)", key,
-                            freeze_items(d, at, PyDict_Values(key), depth, true));
-    PyObject *value = PyObject_GetAttrString(key, "value");
-    if (value) Py_SETREF(value, freeze(d, at, value, depth + 1, true));
-    return value ? tc_lazy_call(&tag_class, "(NN)", PyObject_GetAttrString(key, "tag"), value)
-                 : NULL;
+    return tc_decoder_freeze_items(d, at, PyList_GetSlice(key, 0, PY_SSIZE_T_MAX), depth,
+                                   tc_freeze_builtin);
 }
 
 bool tc_decoder_may_hash(tc_decoder *d, const uint8_t *at, int depth) {
@@ -266,13 +252,13 @@ bool tc_decoder_may_hash(tc_decoder *d, const uint8_t *at, int depth) {
 }
 
 PyObject *tc_decoder_freeze(tc_decoder *d, const uint8_t *at, PyObject *key, int depth,
-                            bool maps_too) {
+                            tc_freezer *freeze) {
     if (PyLong_CheckExact(key) || PyUnicode_CheckExact(key) || PyBytes_CheckExact(key)) return key;
     tc_decoder_call_out(d);
     if (PyObject_IS_GC(key) && !tc_decoder_may_hash(d, at, depth))
         Py_CLEAR(key);
     else
-        Py_SETREF(key, freeze(d, at, key, depth, maps_too));
+        Py_SETREF(key, freeze(d, at, key, depth));
     return key;
 }
 

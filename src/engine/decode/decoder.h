@@ -56,7 +56,7 @@ typedef struct {
     size_t extent_count, extent_capacity;
 } tc_typed_state;
 
-typedef struct {
+typedef struct tc_decoder {
     /* Functions that are not inlined leave the cursor in `at`. */
     const uint8_t *at, *end;
     PyObject **top, **stack_end;
@@ -177,9 +177,20 @@ PyObject *tc_decoder_view(tc_decoder *d, tc_span bytes);
 PyObject *tc_decoder_big_int(tc_decoder *d, const uint8_t *at, tc_span text);
 bool tc_decoder_hard_float(tc_decoder *d, const uint8_t *at, tc_span text, double *value);
 
-/* A hashable equal of a key or a set's member, which it steals: arrays become tuples. */
+/* Returns a new reference to a hashable equal of a decoded value, or to the value if it has none.
+ */
+typedef PyObject *tc_freezer(tc_decoder *d, const uint8_t *at, PyObject *key, int depth);
+
+/* Lists become tuples, and sets frozensets. A format with more containers has its own freezer. */
+tc_freezer tc_freeze_builtin;
+
+/* A tuple of the frozen items of a private list, which it steals and which may be NULL. */
+PyObject *tc_decoder_freeze_items(tc_decoder *d, const uint8_t *at, PyObject *items, int depth,
+                                  tc_freezer *freeze);
+
+/* Freezes a key or a set's member, which it steals, if there is stack enough to hash it. */
 PyObject *tc_decoder_freeze(tc_decoder *d, const uint8_t *at, PyObject *key, int depth,
-                            bool maps_too);
+                            tc_freezer *freeze);
 
 /* Whether there is stack enough to hash and compare a key decoded at this depth. Raises if not. */
 bool tc_decoder_may_hash(tc_decoder *d, const uint8_t *at, int depth);

@@ -18,8 +18,9 @@ static bool parse_format(tc_array_view *view) {
 }
 
 bool tc_array_open_numbers(tc_array_view *view, PyObject *object) {
-    bool is_array = Py_TYPE(object) == tc_lazy_class_if_loaded(&tc_ndarray_class);
-    if (!is_array && !tc_lazy_is_base_of(&tc_numpy_scalar_class, Py_TYPE(object))) return false;
+    bool is_array = Py_TYPE(object) == tc_class_if_loaded(TC_CALLBACK(ndarray_class));
+    if (!is_array && !tc_class_is_base_of(TC_CALLBACK(numpy_scalar_class), Py_TYPE(object)))
+        return false;
     if (PyObject_GetBuffer(object, &view->buffer, PyBUF_RECORDS_RO) < 0) {
         /* numpy has no format for some dtypes. */
         if (!PyErr_ExceptionMatches(PyExc_MemoryError)) PyErr_Clear();
@@ -34,12 +35,12 @@ bool tc_array_open_numbers(tc_array_view *view, PyObject *object) {
 /* `view` is NULL if the result must be an object. */
 static PyObject *replace(tc_encoder *e, tc_array_view *view, PyObject *object, bool shortens,
                          int depth) {
-    static tc_lazy describers[] = {TC_LAZY("tercel._numpy.values", "as_exact_objects"),
-                                   TC_LAZY("tercel._numpy.values", "as_printed_objects")};
+    tc_callback *describe =
+        shortens ? TC_CALLBACK(as_printed_objects) : TC_CALLBACK(as_exact_objects);
     if ((view && tc_array_open_numbers(view, object)) || PyErr_Occurred()) return NULL;
-    PyObject *plain = tc_encoder_describe(e, &describers[shortens], object, depth);
+    PyObject *plain = tc_encoder_describe(e, describe, object, depth);
     /* What is left of a subclass is not for the hook to see again. */
-    if (plain && view && Py_TYPE(plain) == tc_lazy_class_if_loaded(&tc_ndarray_class) &&
+    if (plain && view && Py_TYPE(plain) == tc_class_if_loaded(TC_CALLBACK(ndarray_class)) &&
         (tc_array_open_numbers(view, plain) || PyErr_Occurred()))
         Py_CLEAR(plain);
     if (!plain && !e->fault.steps && PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_TypeError))

@@ -12,14 +12,14 @@ static bool is_attrs_class(PyTypeObject *type) {
 
 bool tc_is_numpy(PyTypeObject *type) {
     return tc_type_lookup(type, TC_NAME(__array_interface__)) &&
-           (tc_lazy_is_base_of(&tc_numpy_scalar_class, type) ||
-            tc_lazy_is_base_of(&tc_ndarray_class, type));
+           (tc_class_is_base_of(TC_CALLBACK(numpy_scalar_class), type) ||
+            tc_class_is_base_of(TC_CALLBACK(ndarray_class), type));
 }
 
 tc_kind tc_kind_of_uncommon(PyObject *object) {
     PyTypeObject *type = Py_TYPE(object);
     if (PyTuple_Check(object) || PyList_Check(object))
-        return tc_lazy_is_base_of(&tc_enum_class, type) ? TC_KIND_ENUM : TC_KIND_SEQUENCE;
+        return tc_class_is_base_of(TC_CALLBACK(enum_class), type) ? TC_KIND_ENUM : TC_KIND_SEQUENCE;
     if (type == &PyUnicode_Type) return TC_KIND_STR;
     if (type == &PyBool_Type) return TC_KIND_BOOL;
     if (object == Py_None) return TC_KIND_NONE;
@@ -30,22 +30,21 @@ tc_kind tc_kind_of_uncommon(PyObject *object) {
     if (type == tc_time_types.time) return TC_KIND_TIME;
     if (type == tc_time_types.timedelta) return TC_KIND_TIMEDELTA;
     if (type == &tc_raw_type) return TC_KIND_RAW;
-    if ((PyObject *)type == tc_decimal_class.object) return TC_KIND_DECIMAL;
+    if ((PyObject *)type == TC_CALLBACK(decimal_class)->object) return TC_KIND_DECIMAL;
     if (tc_is_struct(object)) return TC_KIND_STRUCT;
     bool is_dataclass = tc_type_lookup(type, TC_NAME(__dataclass_fields__));
     if ((is_dataclass || is_attrs_class(type)) && !tc_is_any_dict(object) &&
         !PyAnySet_Check(object))
         return is_dataclass ? TC_KIND_DATACLASS : TC_KIND_ATTRS;
-    if (tc_lazy_is_base_of(&tc_enum_class, type)) return TC_KIND_ENUM;
+    if (tc_class_is_base_of(TC_CALLBACK(enum_class), type)) return TC_KIND_ENUM;
     if (tc_is_any_dict(object)) return TC_KIND_DICT;
     if (PyAnySet_Check(object)) return TC_KIND_SET;
-    if (tc_lazy_is_base_of(&tc_uuid_class, type)) return TC_KIND_UUID;
-    if (type == tc_lazy_class_if_loaded(&tc_decimal_class)) return TC_KIND_DECIMAL;
+    if (tc_class_is_base_of(TC_CALLBACK(uuid_class), type)) return TC_KIND_UUID;
+    if (type == tc_class_if_loaded(TC_CALLBACK(decimal_class))) return TC_KIND_DECIMAL;
     return tc_is_numpy(type) && !PyUnicode_Check(object) ? TC_KIND_NUMPY : TC_KIND_OTHER;
 }
 
 PyObject *tc_adapt(PyObject *object) {
-    static tc_lazy adapt = TC_LAZY("tercel._types.stdlib", "adapt");
     if (PyUnicode_Check(object)) return tc_str_compact(object);
     if (PyLong_Check(object)) return PyLong_Type.tp_as_number->nb_int(object);
     if (PyFloat_Check(object)) return PyFloat_FromDouble(PyFloat_AS_DOUBLE(object));
@@ -53,7 +52,7 @@ PyObject *tc_adapt(PyObject *object) {
     if (PyObject_CheckBuffer(object) && !Py_IS_TYPE(object, &tc_raw_type) &&
         !tc_type_lookup(Py_TYPE(object), TC_NAME(__array_interface__)))
         return PyMemoryView_FromObject(object);
-    PyObject *plain = tc_lazy_call(&adapt, "(O)", object);
+    PyObject *plain = TC_CALL(adapt, "(O)", object);
     if (plain == Py_None) Py_CLEAR(plain);
     return plain;
 }

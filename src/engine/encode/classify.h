@@ -2,6 +2,7 @@
 #ifndef TC_ENGINE_ENCODE_CLASSIFY_H
 #define TC_ENGINE_ENCODE_CLASSIFY_H
 
+#include "cpy/callbacks.h"
 #include "cpy/names.h"
 #include "cpy/stdlib.h"
 
@@ -45,11 +46,11 @@ TC_INLINE bool tc_kind_is_walked(tc_kind kind) {
 TC_INLINE tc_kind tc_kind_of(PyObject *object) {
     PyTypeObject *type = Py_TYPE(object);
     if (type == tc_time_types.datetime) return TC_KIND_DATETIME;
-    if ((PyObject *)type == tc_uuid_class.object) return TC_KIND_UUID;
+    if ((PyObject *)type == TC_CALLBACK(uuid_class)->object) return TC_KIND_UUID;
     if (type == &PyTuple_Type || type == &PyList_Type) return TC_KIND_SEQUENCE;
     if (type == &PyLong_Type) return TC_KIND_INT;
     if (type == &PyFloat_Type) return TC_KIND_FLOAT;
-    if ((PyObject *)type == tc_ndarray_class.object) return TC_KIND_NUMPY;
+    if ((PyObject *)type == TC_CALLBACK(ndarray_class)->object) return TC_KIND_NUMPY;
     return tc_kind_of_uncommon(object);
 }
 

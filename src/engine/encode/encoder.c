@@ -1,6 +1,7 @@
 #include "engine/encode/encoder.h"
 
 #include "base/stack.h"
+#include "cpy/callbacks.h"
 #include "cpy/names.h"
 #include "engine/rules.h"
 #include "text/base64.h"
@@ -28,8 +29,8 @@ PyObject *tc_encoder_call(tc_encoder *e, PyObject *hook, PyObject *object, int d
     return PyObject_CallOneArg(hook, object);
 }
 
-PyObject *tc_encoder_describe(tc_encoder *e, tc_lazy *function, PyObject *object, int depth) {
-    PyObject *describe = tc_lazy_get(function);
+PyObject *tc_encoder_describe(tc_encoder *e, tc_callback *function, PyObject *object, int depth) {
+    PyObject *describe = tc_callback_get(function);
     PyObject *description = describe ? tc_encoder_call(e, describe, object, depth) : NULL;
     if (description || e->fault.steps) return description;
     if (PyErr_ExceptionMatches(PyExc_OverflowError))

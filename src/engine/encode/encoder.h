@@ -2,6 +2,7 @@
 #ifndef TC_ENGINE_ENCODE_ENCODER_H
 #define TC_ENGINE_ENCODE_ENCODER_H
 
+#include "cpy/callbacks.h"
 #include "cpy/names.h"
 #include "cpy/numbers.h"
 #include "cpy/stdlib.h"
@@ -84,7 +85,7 @@ PyObject *tc_encoder_call(tc_encoder *e, PyObject *hook, PyObject *object, int d
 
 /* Calls a format's own Python function on an object. Its ValueError or OverflowError says that the
  * format cannot hold the object. */
-PyObject *tc_encoder_describe(tc_encoder *e, tc_lazy *function, PyObject *object, int depth);
+PyObject *tc_encoder_describe(tc_encoder *e, tc_callback *function, PyObject *object, int depth);
 
 /* Returns 1 if one of type_hooks took the object, 0 if none did, or -1. After 1, the caller writes
  * call->result and then leaves. */

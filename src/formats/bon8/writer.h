@@ -88,9 +88,8 @@ TC_INLINE uint8_t *put_text_header(tc_writer *w, uint8_t *p, size_t size, TC_UNU
 }
 
 TC_OUTLINE bool is_in_nfc(tc_writer *w, PyObject *str) {
-    static tc_lazy is_normalized = TC_LAZY("unicodedata", "is_normalized");
     PyObject *mended = tc_encoder_mend_str(&w->e, str);
-    PyObject *answer = mended ? tc_lazy_call(&is_normalized, "(sN)", "NFC", mended) : NULL;
+    PyObject *answer = mended ? TC_CALL(is_normalized, "(sN)", "NFC", mended) : NULL;
     if (answer == Py_False)
         tc_encoder_fail(&w->e, tc_errors.EncodeValueError,
                         "Canonical BON8 needs text in NFC, which %.200A is not", str);

@@ -2,7 +2,7 @@
 #ifndef TC_FORMATS_BSON_SPECIAL_H
 #define TC_FORMATS_BSON_SPECIAL_H
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 #include "engine/contracts/reader.h"
 #include "formats/bson/wire.h"
 
@@ -54,11 +54,10 @@ TC_OUTLINE PyObject *read_pieces(tc_reader *r, tc_token token, PyObject **second
 
 /* The element as one of BSON's own classes. */
 static PyObject *read_as_class(tc_reader *r, tc_token token, int depth) {
-    static tc_lazy build = TC_LAZY("tercel.bson._wire", "build");
     tc_decoder_call_out(&r->d);
     PyObject *second, *first = read_pieces(r, token, &second, depth);
     if (!first) return NULL;
-    return tc_lazy_call(&build, second ? "(iNN)" : "(iN)", (int)token.code, first, second);
+    return TC_CALL(bson_build, second ? "(iNN)" : "(iN)", (int)token.code, first, second);
 }
 
 TC_UNUSED static PyObject *tc_read_special(tc_reader *r, tc_token token, int depth) {
@@ -82,7 +81,7 @@ TC_INLINE PyObject *tc_read_native(tc_reader *r, tc_token token, uint32_t wanted
     PyObject *value = wanted & TC_NATIVE && !(wanted & usual) ? read_as_class(r, token, depth)
                                                               : tc_read_special(r, token, depth);
     if (value && token.code == TC_BSON_DECIMAL128 && wanted & (TC_DECIMAL | TC_FLOAT))
-        Py_SETREF(value, PyObject_CallMethod(value, "to_decimal", NULL));
+        Py_SETREF(value, TC_CALL(bson_to_decimal, "(O)", value));
     return value;
 }
 

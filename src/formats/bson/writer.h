@@ -3,7 +3,7 @@
 #ifndef TC_FORMATS_BSON_WRITER_H
 #define TC_FORMATS_BSON_WRITER_H
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 #include "engine/encode/encoder.h"
 #include "formats/bson/wire.h"
 #include "text/digits.h"
@@ -200,8 +200,7 @@ TC_OUTLINE uint8_t *write_piece(tc_writer *w, uint8_t *p, uint8_t type, PyObject
 
 /* tercel.bson._wire.describe gives an element's type, and then the pieces of its value. */
 TC_OUTLINE uint8_t *write_described(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
-    static tc_lazy describe = TC_LAZY("tercel.bson._wire", "describe");
-    PyObject *description = tc_encoder_describe(&w->e, &describe, object, depth);
+    PyObject *description = tc_encoder_describe(&w->e, TC_CALLBACK(bson_describe), object, depth);
     if (!description) return NULL;
     if (PyTuple_Check(description)) {
         uint8_t type = (uint8_t)PyLong_AsLong(PyTuple_GET_ITEM(description, 0));

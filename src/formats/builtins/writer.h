@@ -103,7 +103,8 @@ TC_INLINE uint8_t *tc_write_raw(tc_writer *w, uint8_t *p, const uint8_t *data, s
 }
 
 TC_INLINE bool is_left_alone(const tc_writer *w, PyObject *object, tc_kind kind) {
-    PyObject *type = kind == TC_KIND_UUID ? tc_uuid_class.object : (PyObject *)Py_TYPE(object);
+    PyObject *type =
+        kind == TC_KIND_UUID ? TC_CALLBACK(uuid_class)->object : (PyObject *)Py_TYPE(object);
     for (Py_ssize_t i = 0; w->builtin_types && i < PyTuple_GET_SIZE(w->builtin_types); i++)
         if (PyTuple_GET_ITEM(w->builtin_types, i) == type) return true;
     return false;

@@ -2,6 +2,7 @@
 #ifndef TC_FORMATS_CBOR_READER_H
 #define TC_FORMATS_CBOR_READER_H
 
+#include "formats/cbor/freeze.h"
 #include "formats/cbor/references.h"
 
 typedef struct {
@@ -12,6 +13,7 @@ typedef struct {
 typedef const uint8_t *tc_read_position;
 
 #define TC_READER_TITLE "CBOR data"
+#define TC_FREEZER tc_cbor_freeze
 enum { TC_READS_TEXT = false, TC_MAPS_AS_KEYS = true };
 TC_UNUSED static const tc_dialect tc_reader_dialect = {
     .null_name = "null", .has_counts = true, .freezes_keys = true};

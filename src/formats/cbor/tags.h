@@ -2,8 +2,9 @@
 #ifndef TC_FORMATS_CBOR_TAGS_H
 #define TC_FORMATS_CBOR_TAGS_H
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 #include "engine/contracts/reader.h"
+#include "formats/cbor/freeze.h"
 #include "formats/cbor/references.h"
 #include "text/time_parse.h"
 
@@ -47,7 +48,7 @@ TC_OUTLINE PyObject *decode_target(tc_reader *r, tc_cbor_target *target, int dep
 }
 
 TC_OUTLINE PyObject *decode_set(tc_reader *r, tc_cursor at, PyObject *members, int depth) {
-    PyObject *frozen = tc_decoder_freeze(&r->d, at, Py_NewRef(members), depth, true);
+    PyObject *frozen = tc_decoder_freeze(&r->d, at, Py_NewRef(members), depth, tc_cbor_freeze);
     if (!frozen) return NULL;
     Py_SETREF(frozen, PySet_New(frozen));
     if (frozen) return frozen;
@@ -59,8 +60,6 @@ TC_OUTLINE PyObject *decode_set(tc_reader *r, tc_cursor at, PyObject *members, i
 
 /* What a tag makes of its decoded content. */
 TC_OUTLINE PyObject *interpret(tc_reader *r, tc_token tag, PyObject *content, int depth) {
-    static tc_lazy interpret_tag = TC_LAZY("tercel.cbor._tags", "interpret");
-    static tc_lazy tag_class = TC_LAZY("tercel.cbor._values", "Tag");
     tc_decoder *d = &r->d;
     tc_decoder_call_out(d);
     if (tag.code == TC_TAG_SET && PyList_CheckExact(content))
@@ -78,12 +77,13 @@ TC_OUTLINE PyObject *interpret(tc_reader *r, tc_token tag, PyObject *content, in
     if (tag.code == TC_TAG_UUID && PyBytes_CheckExact(content) && PyBytes_GET_SIZE(content) == 16)
         return tc_uuid_new((const uint8_t *)PyBytes_AS_STRING(content));
     PyObject *number = PyLong_FromUnsignedLongLong(tag.code);
-    PyObject *function = number ? tc_lazy_get(&interpret_tag) : NULL;
+    PyObject *function = number ? tc_callback_get(TC_CALLBACK(cbor_interpret)) : NULL;
     PyObject *value = function ? tc_decoder_call(d, tag.start, function, number, content) : NULL;
     if (!value) {
         tc_decoder_blame_value(d, tag.start);
     } else if (value == Py_NotImplemented) {
-        function = d->options->format_hook ? d->options->format_hook : tc_lazy_get(&tag_class);
+        function = d->options->format_hook ? d->options->format_hook
+                                           : tc_callback_get(TC_CALLBACK(cbor_tag_class));
         Py_SETREF(value,
                   function ? tc_decoder_call(d, tag.start, function, number, content) : NULL);
     }
@@ -116,11 +116,10 @@ TC_OUTLINE PyObject *decode_tagged(tc_reader *r, tc_token tag, int depth) {
 }
 
 TC_UNUSED static PyObject *tc_read_special(tc_reader *r, tc_token token, int depth) {
-    static tc_lazy simple_value = TC_LAZY("tercel.cbor._values", "simple_value");
     if (is_tag(token)) return decode_tagged(r, token, depth);
     if (token.span.size == TC_CBOR_SIMPLE) {
         tc_decoder_call_out(&r->d);
-        return tc_lazy_call(&simple_value, "(i)", (int)token.code);
+        return TC_CALL(cbor_simple_value, "(i)", (int)token.code);
     }
     PyObject *integer = PyLong_FromUnsignedLongLong(token.code);
     if (integer && token.span.size == TC_CBOR_NEGATIVE)

@@ -4,7 +4,7 @@
 
 #include <float.h>
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 #include "engine/encode/encoder.h"
 #include "formats/cbor/wire.h"
 
@@ -101,8 +101,8 @@ TC_OUTLINE uint8_t *write_datetime(tc_writer *w, uint8_t *p, PyObject *datetime)
 
 /* tercel.cbor._tags.describe gives a head's major type and argument, and then a tag's content. */
 TC_OUTLINE uint8_t *write_described(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
-    static tc_lazy describe = TC_LAZY("tercel.cbor._tags", "describe");
-    PyObject *description = tc_encoder_describe(&w->e, &describe, object, depth), *content = NULL;
+    PyObject *description = tc_encoder_describe(&w->e, TC_CALLBACK(cbor_describe), object, depth),
+             *content = NULL;
     unsigned major;
     unsigned long long argument;
     if (!description) return NULL;

@@ -2,7 +2,7 @@
 #ifndef TC_FORMATS_JSON_READER_H
 #define TC_FORMATS_JSON_READER_H
 
-#include "engine/rules.h"
+#include "engine/decode/decoder.h"
 #include "text/number_parse.h"
 #include "text/spaces.h"
 
@@ -102,7 +102,7 @@ TC_INLINE tc_token read_number(tc_reader *r, tc_cursor *p) {
         return (tc_token){TC_TOKEN_INT, start, digits, .integer = number.integer};
     if (tc_likely(number.kind == TC_NUMBER_FLOAT))
         return (tc_token){TC_TOKEN_FLOAT, start, digits, .real = number.real};
-    if (number.kind != TC_NUMBER_INVALID || (r->d.options->compat && r->d.options->allow_nan))
+    if (number.kind != TC_NUMBER_INVALID || (r->d.options->read_number && r->d.options->allow_nan))
         return (tc_token){TC_TOKEN_SPECIAL, start, digits, .code = number.kind};
     tc_token token = read_non_number(&r->d, start, number.end);
     *p = r->d.at;
@@ -144,8 +144,8 @@ TC_INLINE tc_token tc_read_next(tc_reader *r, tc_cursor *p) {
 /* A number that needs arbitrary precision, or any float if there is a float_hook. */
 TC_UNUSED static PyObject *tc_read_special(tc_reader *r, tc_token token, TC_UNUSED int depth) {
     tc_decoder *d = &r->d;
-    if (d->options->compat)
-        return d->options->compat->number(
+    if (d->options->read_number)
+        return d->options->read_number(
             d, token.span, token.kind == TC_TOKEN_SPECIAL ? (int)token.code : TC_NUMBER_FLOAT);
     if (token.kind == TC_TOKEN_SPECIAL && token.code == TC_NUMBER_BIG_INT)
         return tc_decoder_big_int(d, token.start, token.span);

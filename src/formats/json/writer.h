@@ -2,7 +2,7 @@
 #ifndef TC_FORMATS_JSON_WRITER_H
 #define TC_FORMATS_JSON_WRITER_H
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 #include "engine/encode/encoder.h"
 #include "text/escape.h"
 #include "text/float_batch.h"
@@ -201,7 +201,6 @@ TC_OUTLINE uint8_t *write_digits(tc_writer *w, uint8_t *p, PyObject *text) {
 }
 
 TC_OUTLINE uint8_t *write_decimal_number(tc_writer *w, uint8_t *p, PyObject *decimal) {
-    static tc_lazy as_float = TC_LAZY("tercel._types.stdlib", "decimal_as_float");
     PyObject *text = PyObject_Str(decimal);
     if (!text) return NULL;
     const char *digits = PyUnicode_DATA(text);
@@ -212,7 +211,7 @@ TC_OUTLINE uint8_t *write_decimal_number(tc_writer *w, uint8_t *p, PyObject *dec
     if (!finite && w->e.options->nan != TC_NAN_LITERAL)
         return tc_encoder_fail(&w->e, tc_errors.EncodeValueError, "JSON cannot hold %R as a number",
                                decimal);
-    PyObject *number = tc_lazy_call(&as_float, "(O)", decimal);
+    PyObject *number = TC_CALL(decimal_as_float, "(O)", decimal);
     if (!number) return NULL;
     p = PyFloat_Check(number)
             ? tc_write_float(w, p, PyFloat_AS_DOUBLE(number))

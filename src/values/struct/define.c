@@ -1,4 +1,5 @@
 /* Defines a Struct class: reads its keywords, inherits the rest, and sets the new type up. */
+#include "cpy/callbacks.h"
 #include "cpy/names.h"
 #include "values/struct/parts.h"
 
@@ -230,9 +231,10 @@ static int check_layout(PyTypeObject *type) {
 
 /* ABCMeta.__new__ is not reached when StructMeta comes before it in a metaclass's bases. */
 static int set_up_abstract_class(PyObject *cls) {
-    static tc_lazy abc_meta = TC_LAZY("abc", "ABCMeta"), abc_init = TC_LAZY("_abc", "_abc_init");
-    if (Py_IS_TYPE(cls, &tc_struct_meta) || !tc_lazy_is_base_of(&abc_meta, Py_TYPE(cls))) return 0;
-    PyObject *result = tc_lazy_call(&abc_init, "(O)", cls);
+    if (Py_IS_TYPE(cls, &tc_struct_meta) ||
+        !tc_class_is_base_of(TC_CALLBACK(abc_meta), Py_TYPE(cls)))
+        return 0;
+    PyObject *result = TC_CALL(abc_init, "(O)", cls);
     Py_XDECREF(result);
     return result ? 0 : -1;
 }

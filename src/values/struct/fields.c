@@ -85,13 +85,12 @@ int tc_drafts_inherit(tc_field_drafts *drafts, const tc_struct_class *base) {
 }
 
 static int is_class_variable(PyObject *annotation, PyObject *body) {
-    static tc_lazy decide = TC_LAZY("tercel._struct", "is_class_variable");
     if (PyType_Check(annotation) || Py_IS_TYPE(annotation, &Py_GenericAliasType)) return false;
     if (PyUnicode_Check(annotation)) {
         int mentioned = PyUnicode_Contains(annotation, TC_NAME(ClassVar));
         if (mentioned <= 0) return mentioned;
     }
-    PyObject *function = tc_lazy_get(&decide);
+    PyObject *function = tc_callback_get(TC_CALLBACK(is_class_variable));
     PyObject *answer =
         function ? PyObject_CallFunctionObjArgs(function, annotation, body, NULL) : NULL;
     Py_XDECREF(answer);
@@ -140,8 +139,7 @@ static int apply_spec(tc_field_draft *draft, const tc_field_spec *spec) {
 }
 
 static int apply_rename(tc_field *field, PyObject *rename) {
-    static tc_lazy renamed = TC_LAZY("tercel._struct", "renamed");
-    PyObject *function = tc_lazy_get(&renamed);
+    PyObject *function = tc_callback_get(TC_CALLBACK(renamed));
     PyObject *key =
         function ? PyObject_CallFunctionObjArgs(function, field->name, rename, NULL) : NULL;
     if (!key) return -1;
@@ -171,11 +169,10 @@ static int declare(tc_field_draft *draft, PyObject *body, PyObject *rename) {
 
 /* A private dict. */
 static PyObject *annotations_of(PyObject *body) {
-    static tc_lazy deferred = TC_LAZY("tercel._struct", "deferred_annotations");
     PyObject *annotations = Py_XNewRef(PyDict_GetItemWithError(body, TC_NAME(__annotations__)));
     if (!annotations && !PyErr_Occurred())
         annotations = PY_VERSION_HEX >= 0x030e0000 && tc_struct_base
-                          ? tc_lazy_call(&deferred, "(O)", body)
+                          ? TC_CALL(deferred_annotations, "(O)", body)
                           : PyDict_New();
     if (annotations)
         Py_SETREF(annotations,

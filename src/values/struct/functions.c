@@ -1,4 +1,5 @@
 /* defstruct, and the functions of tercel.structs. */
+#include "cpy/callbacks.h"
 #include "cpy/names.h"
 #include "values/struct/parts.h"
 
@@ -36,9 +37,8 @@ static PyObject *force_setattr(TC_UNUSED PyObject *module, PyObject *const *args
 }
 
 static int add_field(PyObject *body, PyObject *annotations, PyObject *item) {
-    static tc_lazy any = TC_LAZY("typing", "Any");
     if (PyUnicode_Check(item)) {
-        PyObject *type = tc_lazy_get(&any);
+        PyObject *type = tc_callback_get(TC_CALLBACK(any_type));
         return type ? PyDict_SetItem(annotations, item, type) : -1;
     }
     Py_ssize_t size = PyTuple_Check(item) ? PyTuple_GET_SIZE(item) : 0;

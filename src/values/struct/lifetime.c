@@ -20,8 +20,7 @@ Py_ssize_t tc_struct_find(const tc_struct_class *cls, PyObject *name) {
 }
 
 TC_COLD static PyObject *refuse_abstract(PyObject *cls) {
-    static tc_lazy refuse = TC_LAZY("tercel._struct", "refuse_abstract");
-    return tc_lazy_call(&refuse, "(O)", cls);
+    return TC_CALL(refuse_abstract, "(O)", cls);
 }
 
 /* `next` is the field that the first keyword is likely to name. */

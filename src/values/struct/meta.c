@@ -73,8 +73,7 @@ static PyObject *get_config(PyObject *cls, TC_UNUSED void *closure) {
 }
 
 static PyObject *get_signature(PyObject *cls, TC_UNUSED void *closure) {
-    static tc_lazy signature = TC_LAZY("tercel.structs", "_signature");
-    return tc_lazy_call(&signature, "(O)", cls);
+    return TC_CALL(struct_signature, "(O)", cls);
 }
 
 static PyObject *get_extra(PyObject *self, TC_UNUSED void *closure) {

@@ -85,13 +85,12 @@ static PyObject *struct_replace(PyObject *self, PyObject *const *args, Py_ssize_
 }
 
 static PyObject *struct_reduce(PyObject *self, TC_UNUSED PyObject *unused) {
-    static tc_lazy rebuild = TC_LAZY("tercel._struct", "rebuild");
     tc_struct_class *cls = hold_class(self);
     if (!cls) return NULL;
     PyObject *result = NULL, *function;
     if (cls->positional == cls->count)
         result = Py_BuildValue("(ON)", cls, tc_struct_as_tuple(self));
-    else if ((function = tc_lazy_get(&rebuild)))
+    else if ((function = tc_callback_get(TC_CALLBACK(rebuild_struct))))
         result = Py_BuildValue("(O(ON))", function, cls, tc_struct_as_dict(self));
     Py_DECREF(cls);
     return result;

@@ -2,6 +2,7 @@
 #ifndef TC_VALUES_STRUCT_PARTS_H
 #define TC_VALUES_STRUCT_PARTS_H
 
+#include "cpy/callbacks.h"
 #include "cpy/names.h"
 #include "values/struct/struct.h"
 

@@ -397,7 +397,7 @@ TC_OUTLINE PyObject *typed_token(tc_reader *r, const tc_node *node, tc_token tok
     if (node->makes & TC_ANY) {
         PyObject *value = source_untyped(r, token, depth);
         return value && node->frozen && d->typed.dialect->freezes_keys
-                   ? tc_decoder_freeze(d, token.start, value, depth, TC_MAPS_AS_KEYS)
+                   ? tc_decoder_freeze(d, token.start, value, depth, TC_FREEZER)
                    : value;
     }
     if (token.kind == TC_TOKEN_SPECIAL) token = tc_read_unwrap(r, token);

@@ -111,7 +111,7 @@ TC_INLINE PyObject *decode_text_key(tc_reader *r, tc_token token, size_t *misses
 static PyObject *decode_key(tc_reader *r, tc_token token, size_t *misses, int depth) {
     if (is_text(token)) return decode_text_key(r, token, misses);
     PyObject *key = decode_token(r, token, depth);
-    return key ? tc_decoder_freeze(&r->d, token.start, key, depth, TC_MAPS_AS_KEYS) : NULL;
+    return key ? tc_decoder_freeze(&r->d, token.start, key, depth, TC_FREEZER) : NULL;
 }
 
 /* The rest of a map, an entry at a time, from the key `token` of entry `index`. Steals the dict. */

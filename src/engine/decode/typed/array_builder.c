@@ -1,6 +1,6 @@
 #include "engine/decode/typed/array_builder.h"
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 #include "engine/encode/classify.h"
 #include "text/float_format.h"
 
@@ -61,11 +61,10 @@ static PyObject *shape_tuple(const size_t *shape, int dimensions) {
 /* An array that owns a copy of `data`. */
 static PyObject *new_array(tc_decoder *d, const size_t *shape, int dimensions, const char *dtype,
                            bool is_column_major, tc_span data) {
-    static tc_lazy empty = TC_LAZY("numpy", "empty");
     tc_decoder_call_out(d);
     PyObject *lengths = shape_tuple(shape, dimensions);
     PyObject *array =
-        lengths ? tc_lazy_call(&empty, "(Oss)", lengths, dtype, is_column_major ? "F" : "C") : NULL;
+        lengths ? TC_CALL(numpy_empty, "(Oss)", lengths, dtype, is_column_major ? "F" : "C") : NULL;
     Py_XDECREF(lengths);
     if (!array) return tc_decoder_blame_value(d, NULL);
     Py_buffer buffer;
@@ -132,15 +131,13 @@ static uint64_t narrow(double value, size_t size) {
 
 /* Text that rounds to a double half-way between two narrow floats need not be half-way itself. */
 static bool break_tie(tc_array_builder *b, double *value, tc_span digits) {
-    static tc_lazy toward_text = TC_LAZY("tercel._numpy.annotations", "toward_text");
     uint64_t bits = tc_double_bits(*value);
     size_t size = b->element.size;
     if (*value == 0 || !tc_is_finite(*value) ||
         narrow(tc_double_from_bits(bits - 1), size) == narrow(tc_double_from_bits(bits + 1), size))
         return true;
     tc_decoder_call_out(b->d);
-    PyObject *moved =
-        tc_lazy_call(&toward_text, "(ds#)", *value, digits.data, (Py_ssize_t)digits.size);
+    PyObject *moved = TC_CALL(toward_text, "(ds#)", *value, digits.data, (Py_ssize_t)digits.size);
     if (!moved) return false;
     *value = PyFloat_AsDouble(moved);
     Py_DECREF(moved);
@@ -245,7 +242,6 @@ static bool add_plain_object(tc_array_builder *b, PyObject *object, int axis, in
 }
 
 bool tc_builder_add_object(tc_array_builder *b, PyObject *object, int axis, int depth) {
-    static tc_lazy unpack = TC_LAZY("tercel._numpy.annotations", "unpack");
     if (axis == b->dimensions && PyFloat_CheckExact(object) && b->element.kind == TC_ELEMENT_FLOAT)
         return tc_builder_add_float(b, PyFloat_AS_DOUBLE(object), (tc_span){NULL, 0});
     if (axis == b->dimensions && PyLong_CheckExact(object) && b->most > 0)
@@ -253,7 +249,7 @@ bool tc_builder_add_object(tc_array_builder *b, PyObject *object, int axis, int 
     if (PyList_CheckExact(object) || !tc_is_numpy(Py_TYPE(object)))
         return add_plain_object(b, object, axis, depth);
     tc_decoder_call_out(b->d);
-    PyObject *plain = tc_lazy_call(&unpack, "(O)", object);
+    PyObject *plain = TC_CALL(numpy_unpack, "(O)", object);
     bool added = plain && add_plain_object(b, plain, axis, depth);
     Py_XDECREF(plain);
     return added;
@@ -262,8 +258,8 @@ bool tc_builder_add_object(tc_array_builder *b, PyObject *object, int axis, int 
 PyObject *tc_array_from_object(tc_decoder *d, const tc_detour *detour, PyObject *object,
                                int depth) {
     tc_decoder_call_out(d);
-    if (tc_lazy_is_base_of(&tc_ndarray_class, Py_TYPE(object))) {
-        PyObject *fitted = PyObject_CallMethod(detour->array->description, "fit", "(O)", object);
+    if (tc_class_is_base_of(TC_CALLBACK(ndarray_class), Py_TYPE(object))) {
+        PyObject *fitted = TC_CALL(array_fit, "(OO)", detour->array->description, object);
         if (fitted != Py_None) return fitted;
         Py_DECREF(fitted);
     }
@@ -274,13 +270,12 @@ PyObject *tc_array_from_object(tc_decoder *d, const tc_detour *detour, PyObject 
 
 PyObject *tc_array_from_packed(tc_decoder *d, const tc_detour *detour,
                                const tc_packed_array *packed, int depth) {
-    static tc_lazy tidy = TC_LAZY("tercel._numpy.annotations", "in_native_order");
     char dtype[] = {packed->is_big_endian ? '>' : '<', (char)packed->element.kind,
                     (char)('0' + packed->element.size), 0};
     PyObject *array = new_array(d, packed->shape, packed->dimensions, dtype,
                                 packed->is_column_major, packed->data);
     if (array && (packed->is_column_major || packed->is_big_endian != TC_BIG_ENDIAN))
-        Py_SETREF(array, tc_lazy_call(&tidy, "(O)", array));
+        Py_SETREF(array, TC_CALL(in_native_order, "(O)", array));
     if (array) Py_SETREF(array, tc_array_from_object(d, detour, array, depth));
     return array;
 }

@@ -1,7 +1,7 @@
 /* Makes collections and models out of decoded values. */
 #include "engine/decode/typed/steps.h"
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 #include "values/struct/struct.h"
 
 static int describe_struct(tc_model *model) {
@@ -72,12 +72,11 @@ PyObject *tc_typed_items(tc_decoder *d, const tc_node *node, size_t count, int d
 }
 
 PyObject *tc_typed_entries(tc_decoder *d, const tc_node *node, PyObject *dict, bool counted) {
-    static tc_lazy frozen_dict = TC_LAZY("builtins", "frozendict");
     if (node->map_constraints && !counted &&
         !tc_constraints_length(node->map_constraints, &d->fault, "object",
                                (size_t)PyDict_GET_SIZE(dict)))
         Py_CLEAR(dict);
-    return dict && node->makes & TC_FROZENDICT ? tc_lazy_call(&frozen_dict, "(N)", dict) : dict;
+    return dict && node->makes & TC_FROZENDICT ? TC_CALL(frozendict_class, "(N)", dict) : dict;
 }
 
 bool tc_model_store(tc_decoder *d, const tc_model *model, const tc_model_field *field,

@@ -1,6 +1,7 @@
 /* The wording of validation errors, and the gathering of them for `all_errors`. */
 #include "engine/decode/typed/steps.h"
 
+#include "cpy/callbacks.h"
 #include "cpy/names.h"
 #include "values/raw.h"
 
@@ -84,9 +85,14 @@ static const char *name_of(PyObject *object) {
     if (type == tc_time_types.time) return "time";
     if (type == tc_time_types.timedelta) return "duration";
     if (type == &tc_raw_type) return "raw";
-    if (type == tc_lazy_class_if_loaded(&tc_decimal_class)) return "decimal";
-    if (tc_lazy_is_base_of(&tc_uuid_class, type)) return "uuid";
-    return strcmp(type->tp_name, "tercel.msgpack.Ext") == 0 ? "ext" : type->tp_name;
+    if (type == tc_class_if_loaded(TC_CALLBACK(decimal_class))) return "decimal";
+    if (tc_class_is_base_of(TC_CALLBACK(uuid_class), type)) return "uuid";
+    /* A format's own class may say what messages call it. */
+    PyObject *label =
+        PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE) ? NULL : tc_type_lookup(type, TC_NAME(_label));
+    return label && PyUnicode_CheckExact(label) && tc_str_is_ascii(label)
+               ? (const char *)tc_str_ascii(label)
+               : type->tp_name;
 }
 
 void *tc_typed_refuse_object(tc_decoder *d, const tc_node *node, PyObject *object) {
@@ -95,10 +101,10 @@ void *tc_typed_refuse_object(tc_decoder *d, const tc_node *node, PyObject *objec
 
 /* Has a function of tercel._errors add to the raised error, which survives any failure of that but
  * a lack of memory. */
-static void annotate(tc_lazy *function, PyObject *details) {
+static void annotate(tc_callback *function, PyObject *details) {
     if (PyErr_ExceptionMatches(PyExc_MemoryError)) return;
     PyObject *error = PyErr_GetRaisedException();
-    Py_XDECREF(tc_lazy_call(function, "(OO)", error, details));
+    Py_XDECREF(tc_callback_call(function, "(OO)", error, details));
     if (PyErr_ExceptionMatches(PyExc_MemoryError))
         Py_DECREF(error);
     else
@@ -107,7 +113,6 @@ static void annotate(tc_lazy *function, PyObject *details) {
 
 void *tc_typed_refuse_choice(tc_decoder *d, const tc_node *node, const tc_choice *choice,
                              PyObject *value) {
-    static tc_lazy list_choices = TC_LAZY("tercel._errors", "list_choices");
     /* As in msgspec, only convert escapes a tag. */
     bool is_verbatim = PyUnicode_Check(value) && !d->options->object;
     const char *wording = !node->is_tag ? "Invalid enum value %R"
@@ -119,7 +124,7 @@ void *tc_typed_refuse_choice(tc_decoder *d, const tc_node *node, const tc_choice
         PyErr_Clear();
         tc_typed_fail(d, "Integer value out of range");
     }
-    annotate(&list_choices, choice->members);
+    annotate(TC_CALLBACK(list_choices), choice->members);
     return NULL;
 }
 
@@ -138,9 +143,8 @@ void *tc_typed_refuse_length(tc_decoder *d, const tc_model *model, size_t length
 }
 
 void *tc_typed_refuse_untagged(tc_decoder *d, PyObject *reasons) {
-    static tc_lazy list_reasons = TC_LAZY("tercel._errors", "list_reasons");
     tc_typed_fail(d, "Value fits no member of the union");
-    if (reasons) annotate(&list_reasons, reasons);
+    if (reasons) annotate(TC_CALLBACK(list_reasons), reasons);
     return NULL;
 }
 
@@ -194,7 +198,6 @@ bool tc_typed_recover_item(tc_decoder *d, size_t index, int depth) {
 
 /* Raises the first of the gathered errors, with the others in it. */
 static void raise_gathered(tc_decoder *d, const uint8_t *text) {
-    static tc_lazy attach_others = TC_LAZY("tercel._errors", "attach_others");
     PyObject *errors = PyList_New(0);
     for (size_t i = 0; errors && i < d->typed.error_count; i++) {
         tc_gathered_error *entry = &d->typed.errors[i];
@@ -209,7 +212,7 @@ static void raise_gathered(tc_decoder *d, const uint8_t *text) {
     }
     if (!errors) return;
     PyErr_SetRaisedException(Py_NewRef(d->typed.errors[0].error));
-    annotate(&attach_others, errors);
+    annotate(TC_CALLBACK(attach_others), errors);
     Py_DECREF(errors);
 }
 

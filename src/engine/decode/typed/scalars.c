@@ -3,7 +3,7 @@
 
 #include <float.h>
 
-#include "cpy/names.h"
+#include "cpy/callbacks.h"
 #include "text/binary_parse.h"
 #include "text/number_parse.h"
 #include "text/time_parse.h"
@@ -73,8 +73,8 @@ static PyObject *checked_str(tc_decoder *d, const tc_node *node, PyObject *value
 
 static PyObject *decimal_of(tc_decoder *d, const tc_node *node, PyObject *source) {
     if (!source) return NULL;
-    if (!tc_decimal_class.object) tc_decoder_call_out(d);
-    PyObject *cls = tc_lazy_get(&tc_decimal_class);
+    if (!TC_CALLBACK(decimal_class)->object) tc_decoder_call_out(d);
+    PyObject *cls = tc_callback_get(TC_CALLBACK(decimal_class));
     Py_SETREF(source, cls ? PyObject_CallOneArg(cls, source) : NULL);
     if (source || !cls || PyErr_ExceptionMatches(PyExc_MemoryError))
         return checked_decimal(d, node, source);
@@ -452,15 +452,15 @@ PyObject *tc_typed_object(tc_decoder *d, const tc_node *node, PyObject *object, 
                                                     : 0;
     bool is_heap_type = PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE);
     if (node->makes & is & (TC_DATETIME | TC_TIME)) return from_time_object(d, node, object);
-    if (is || (is_heap_type && tc_lazy_is_base_of(&tc_uuid_class, type)))
+    if (is || (is_heap_type && tc_class_is_base_of(TC_CALLBACK(uuid_class), type)))
         return node->makes & (is ? is : TC_UUID) ? Py_NewRef(object)
                                                  : tc_typed_refuse_object(d, node, object);
     if (PyBytes_Check(object) || PyByteArray_Check(object) || PyMemoryView_Check(object))
         return from_buffer(d, node, object);
     if (type->tp_as_number && type->tp_as_number->nb_float &&
-        type == tc_lazy_class_if_loaded(&tc_decimal_class))
+        type == tc_class_if_loaded(TC_CALLBACK(decimal_class)))
         return from_decimal_object(d, node, object);
-    if (!PyType_CheckExact(type) && tc_lazy_is_base_of(&tc_enum_class, type))
+    if (!PyType_CheckExact(type) && tc_class_is_base_of(TC_CALLBACK(enum_class), type))
         return tc_typed_refuse_object(d, node, object);
     *is_other = true;
     return NULL;

@@ -1,36 +1,51 @@
-# Each folder adds its files: those that are compiled once, and those for every instruction set.
-shared_sources = []
-isa_sources = []
-foreach folder : ['base', 'simd', 'text', 'cpy', 'io', 'plan', 'values', 'engine', 'formats', 'compat', 'module']
-  subdir(folder)
-endforeach
+cc = meson.get_compiler('c')
 
-# These match TC_EACH_ISA and the checks in simd/isa.c.
-instruction_sets = {'portable': []}
-kernel_flags = []
-if get_option('simd') and host_machine.cpu_family() == 'x86_64'
+# The vector instruction sets of this family of processors, slowest first, with the features that
+# simd/isa.c checks for each. Every processor of the family has `baseline`, so that is the set of
+# whatever is compiled only once.
+vector_sets = {}
+baseline = 'portable'
+flags = ['-D_GNU_SOURCE']
+if host_machine.cpu_family() == 'x86_64'
   avx2 = ['-mavx2', '-mbmi', '-mbmi2', '-mlzcnt', '-mpopcnt']
-  instruction_sets += {
-    'sse2': [],
-    'avx2': avx2,
-    'avx512': avx2 + [
-      '-mavx512bw',
-      '-mavx512cd',
-      '-mavx512dq',
-      '-mavx512ifma',
-      '-mavx512vbmi',
-      '-mavx512vbmi2',
-      '-mavx512vl',
-    ],
-  }
-  kernel_flags = ['-DTC_X86_KERNELS']
-elif get_option('simd') and host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
-  instruction_sets += {'neon': []}
-  kernel_flags = ['-DTC_NEON_KERNELS']
+  avx512 = ['-mavx512bw', '-mavx512cd', '-mavx512dq', '-mavx512ifma', '-mavx512vbmi', '-mavx512vbmi2', '-mavx512vl']
+  vector_sets = {'sse2': [], 'avx2': avx2, 'avx512': avx2 + avx512}
+  baseline = 'sse2'
+elif host_machine.cpu_family() == 'aarch64' and host_machine.endian() == 'little'
+  vector_sets = {'neon': []}
+  baseline = 'neon'
+endif
+known_sets = {'portable': []} + vector_sets
+
+wanted = get_option('kernels')
+if not get_option('simd') or (wanted == [] and vector_sets == {})
+  wanted = ['portable']
+elif wanted == []
+  wanted = vector_sets.keys()
+endif
+foreach isa : wanted
+  assert(isa in known_sets, f'The kernels `@isa@` are for another family of processors')
+endforeach
+if 'portable' in wanted
+  baseline = 'portable'
 endif
 
-cc = meson.get_compiler('c')
-flags = ['-D_GNU_SOURCE'] + kernel_flags + cc.get_supported_arguments(
+instruction_sets = {}
+set_flags = {}
+each_isa = ''
+foreach isa, isa_flags : known_sets
+  set_flags += {isa: isa_flags + [f'-DTC_ISA=@isa@', '-DTC_ISA_' + isa.to_upper()]}
+  if isa in wanted
+    instruction_sets += {isa: isa_flags}
+    each_isa += f'X(@isa@,a)'
+  endif
+endforeach
+has_wide_set = 'avx2' in wanted or 'avx512' in wanted
+if has_wide_set or 'sse2' in wanted
+  flags += '-DTC_X86_KERNELS'
+endif
+flags += f'-DTC_EACH_ISA(X,a)=@each_isa@'
+flags += cc.get_supported_arguments(
   # Debian's debug headers are links to the ordinary ones, beside a pyconfig.h of their own.
   '-fno-canonical-system-headers',
   '-fno-plt',
@@ -39,14 +54,18 @@ flags = ['-D_GNU_SOURCE'] + kernel_flags + cc.get_supported_arguments(
   '-fno-tree-slp-vectorize',
 )
 
-configure_file(
-  output: 'tercel_config.h',
-  configuration: {
-    'TC_VERSION': '"@0@"'.format(meson.project_version()),
-    'TC_COMPILER': '"@0@ @1@"'.format(cc.get_id(), cc.version()),
-    'TC_EACH_FORMAT(X)': ' '.join(each_format),
-  },
-)
+config = configuration_data()
+config.set_quoted('TC_VERSION', meson.project_version())
+config.set_quoted('TC_COMPILER', cc.get_id() + ' ' + cc.version())
+
+# Each folder adds its files to these lists.
+shared_sources = []  # compiled once
+isa_sources = []  # compiled for every instruction set
+wide_sources = []  # compiled for AVX2, and again for the processors that lack it
+foreach folder : ['base', 'simd', 'text', 'cpy', 'io', 'plan', 'values', 'engine', 'formats', 'compat', 'module']
+  subdir(folder)
+endforeach
+configure_file(output: 'tercel_config.h', configuration: config)
 
 tables = custom_target(
   output: 'tables.c',
@@ -55,13 +74,30 @@ tables = custom_target(
 )
 
 dependencies = [python.dependency(include_type: 'system'), dependency('threads')]
+# Few processors lack AVX2, so the copies that only they run are optimised with less effort.
+fallback = has_wide_set and get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
+# A shared unit serves more than one set, so it calls the chosen kernels: see simd/isa.h.
+shared = ['-DTC_SHARED_UNIT']
+
+# Each is a name, sources, flags and options.
+libraries = []
+foreach isa, _ : instruction_sets
+  libraries += [[isa, isa_sources, set_flags[isa], isa.startswith('avx') ? [] : fallback]]
+endforeach
+if has_wide_set
+  libraries += [['wide', wide_sources, set_flags['avx2'] + shared, []]]
+endif
+if baseline in wanted
+  libraries += [['narrow', wide_sources, set_flags[baseline] + shared, fallback]]
+endif
 
 kernels = []
-foreach isa, isa_flags : instruction_sets
+foreach each : libraries
   kernels += static_library(
-    isa,
-    isa_sources,
-    c_args: flags + isa_flags + [f'-DTC_ISA=@isa@', '-DTC_ISA_' + isa.to_upper()],
+    each[0],
+    each[1],
+    c_args: flags + each[2],
+    override_options: each[3],
     dependencies: dependencies,
     gnu_symbol_visibility: 'hidden',
   )
@@ -70,7 +106,7 @@ endforeach
 core = python.extension_module(
   '_core',
   shared_sources + tables,
-  c_args: flags,
+  c_args: flags + set_flags[baseline] + shared,
   dependencies: dependencies,
   link_whole: kernels,
   install: true,

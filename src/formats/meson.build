@@ -1,5 +1,4 @@
-# Each format has encode.c, decode.c and split.c, which are compiled for every instruction set, and
-# the files listed here, which are compiled once.
+# Each format has the three units below, and the files listed here, which are compiled once.
 formats = {
   'json': ['format.c', 'reformat.c'],
   'msgpack': ['format.c', 'ext.c'],
@@ -10,11 +9,37 @@ formats = {
 
 shared_sources += files('builtins/to_builtins.c')
 
+# Each unit's file, and the symbol that it defines.
+units = {'encode.c': 'encode', 'decode.c': 'decode', 'split.c': 'splitter'}
+
+# The units take most of the build's time. JSON's are compiled for every instruction set. The binary
+# formats have little use for vectors beyond UTF-8, so theirs are compiled once, but for these.
+wide_units = ['msgpack/encode.c', 'cbor/encode.c']
+
 each_format = []
 foreach name, sources : formats
   each_format += f'X(@name@)'
-  isa_sources += files(name / 'encode.c', name / 'decode.c', name / 'split.c')
   foreach source : sources
     shared_sources += files(name / source)
   endforeach
+  foreach unit, symbol : units
+    if name == 'json'
+      isa_sources += files(name / unit)
+      continue
+    endif
+    is_wide = f'@name@/@unit@' in wide_units
+    if is_wide
+      wide_sources += files(name / unit)
+    else
+      shared_sources += files(name / unit)
+    endif
+    # A set without a copy of its own has another name for the copy that serves it.
+    foreach isa, _ : instruction_sets
+      copy = is_wide and isa.startswith('avx') ? 'avx2' : baseline
+      if copy != isa
+        config.set(f'tc_@name@_@symbol@_@isa@', f'tc_@name@_@symbol@_@copy@')
+      endif
+    endforeach
+  endforeach
 endforeach
+config.set('TC_EACH_FORMAT(X)', ' '.join(each_format))

@@ -2,7 +2,12 @@
 #ifndef TC_SIMD_X86_H
 #define TC_SIMD_X86_H
 
+/* The whole header takes longer to parse than most units take to compile. */
+#ifdef __SSSE3__
 #include <immintrin.h>
+#else
+#include <emmintrin.h>
+#endif
 
 #include "base/bits.h"
 

@@ -3,6 +3,7 @@ shared_sources += files(
   'binary_parse.c',
   'digits.c',
   'float_format.c',
+  'kernels.c',
   'number_parse.c',
   'rfc3339.c',
   'time_parse.c',

@@ -16,27 +16,27 @@ typedef struct {
     uint32_t ceiling; /* 0x7f, 0xff, 0xffff or 0x10ffff; 0 if the text is not UTF-8 */
 } tc_utf8_extent;
 
-#define tc_utf8_measure TC_ISA_SYMBOL(tc_utf8_measure)
-#define tc_utf8_decode TC_ISA_SYMBOL(tc_utf8_decode)
-#define tc_utf8_encode TC_ISA_SYMBOL(tc_utf8_encode)
-#define tc_utf8_encode_escaped TC_ISA_SYMBOL(tc_utf8_encode_escaped)
-#define tc_utf8_encoded_size TC_ISA_SYMBOL(tc_utf8_encoded_size)
+#define tc_utf8_measure TC_KERNEL(tc_utf8_measure)
+#define tc_utf8_decode TC_KERNEL(tc_utf8_decode)
+#define tc_utf8_encode TC_KERNEL(tc_utf8_encode)
+#define tc_utf8_encode_escaped TC_KERNEL(tc_utf8_encode_escaped)
+#define tc_utf8_encoded_size TC_KERNEL(tc_utf8_encoded_size)
 
 /* Validates, and finds what decoding will need. */
-tc_utf8_extent tc_utf8_measure(const uint8_t *text, size_t size);
+extern tc_utf8_extent tc_utf8_measure(const uint8_t *text, size_t size);
 
 /* Decodes measured text into `count` code points. It stays within both arrays even if the text
  * has changed since, as shared memory can. */
-void tc_utf8_decode(void *points, int width, size_t count, const uint8_t *text, size_t size);
+extern void tc_utf8_decode(void *points, int width, size_t count, const uint8_t *text, size_t size);
 
 /* Encodes up to the end or the first surrogate, and leaves points->at there. Needs TC_WIDEST_VEC
  * bytes of room beyond the result. */
-uint8_t *tc_utf8_encode(uint8_t *out, tc_points *points);
+extern uint8_t *tc_utf8_encode(uint8_t *out, tc_points *points);
 
 /* The same, with the escapes of a JSON string. */
-uint8_t *tc_utf8_encode_escaped(uint8_t *out, tc_points *points);
+extern uint8_t *tc_utf8_encode_escaped(uint8_t *out, tc_points *points);
 
-size_t tc_utf8_encoded_size(tc_points points);
+extern size_t tc_utf8_encoded_size(tc_points points);
 
 TC_INLINE bool tc_is_surrogate(uint32_t point) { return (point & ~0x7ffu) == 0xd800; }
 

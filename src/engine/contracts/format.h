@@ -6,6 +6,7 @@
 #include "engine/options.h"
 #include "io/out.h"
 #include "simd/isa.h"
+#include "tercel_config.h"
 
 /* What encoding takes `object` for: one message, an iterable of messages or, from 0 up, an iterable
  * of the items of an array that is to declare that count. */
@@ -41,6 +42,7 @@ typedef struct {
     int (*populate)(PyObject *module);
 } tc_format;
 
+/* Where sets share a copy of a unit, tercel_config.h turns these names into that of the copy. */
 #define TC_DECLARE_UNITS(isa, format)              \
     tc_encode_function tc_##format##_encode_##isa; \
     tc_decode_function tc_##format##_decode_##isa; \

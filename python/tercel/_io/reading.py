@@ -3,22 +3,18 @@
 import codecs
 import io
 import operator
-import re
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import closing
 from typing import Any
 
-from .._core import formats
 from .._errors import DecodeError, DecodeUnicodeError, TruncatedError, locate_in_stream
 from .files import CHUNK_SIZE, is_path, read_chunks
+from .paths import parse_path
 from .streams import MAX_SIZE
 
 OnError = Callable[[DecodeError], object] | None
 
-_STEP = re.compile(
-    r'\.(?P<name>[^.\[\]\s]+)|\[(?P<index>[0-9]{1,18})\]|\[(?P<text>"(?:[^"\\]|\\.)*")\]'
-)
 _MARKS = {
     codecs.BOM_UTF32_LE: "utf-32-le",
     codecs.BOM_UTF32_BE: "utf-32-be",
@@ -26,26 +22,6 @@ _MARKS = {
     codecs.BOM_UTF16_BE: "utf-16-be",
     codecs.BOM_UTF8: "utf-8",
 }
-
-
-def parse_path(at: str | None) -> tuple[str | int, ...] | None:
-    if at is None:
-        return None
-    if not isinstance(at, str):
-        raise TypeError(f"`at` must be a str or None, got {type(at).__name__}")
-    steps: list[str | int] = []
-    end = 1
-    while at.startswith("$") and (match := _STEP.match(at, end)):
-        try:
-            steps.append(
-                match["name"] or formats["json"].decode(match["text"] or str(int(match["index"])))
-            )
-        except DecodeError:
-            break
-        end = match.end()
-    if at[:1] != "$" or end != len(at):
-        raise ValueError(f'`at` must be `$` and then steps like .name, ["name"] or [0], got {at!r}')
-    return tuple(steps)
 
 
 def _checked_size(max_size: int | None) -> int:
@@ -118,7 +94,10 @@ class Feeder:
     ) -> None:
         if on_error is not None and not callable(on_error):
             raise TypeError("on_error must be callable")
-        self._parser = decoder._stream(parse_path(at), _checked_size(max_size), on_error)
+        path = parse_path(at)
+        if path and not all(isinstance(step, str | int) for step in path):
+            raise ValueError(f"`at` must be a path of names and indexes, got {at!r}")
+        self._parser = decoder._stream(path, _checked_size(max_size), on_error)
         self._text = _Utf8(decoder.errors, self._parser.pass_over) if is_text else None
         self._error: Exception | None = None
         self._closed = False

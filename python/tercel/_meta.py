@@ -1,4 +1,4 @@
-"""What goes inside `Annotated`: `Meta` and `Untagged`."""
+"""What goes inside `Annotated`: `Meta`, `Before`, `After`, `Codec` and `Untagged`."""
 
 from __future__ import annotations
 
@@ -6,11 +6,13 @@ import sys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from collections.abc import Callable
     from decimal import Decimal
-    from types import FrameType
-    from typing import Any, Final, NoReturn, final
+    from types import CodeType, FrameType
+    from typing import Any, Final, Literal, NoReturn, final
 
     Bound = int | float | Decimal
+    Epoch = Literal["s", "ms", "us", "ns"]
 else:
 
     def final(cls):
@@ -19,15 +21,20 @@ else:
 
 BOUNDS = ("gt", "ge", "lt", "le", "multiple_of")
 LENGTHS = ("min_length", "max_length")
-CONSTRAINTS = (*BOUNDS, "pattern", *LENGTHS, "tz")
+CONSTRAINTS = (*BOUNDS, "pattern", *LENGTHS, "tz", "finite")
+EPOCH_UNITS = ("s", "ms", "us", "ns")
 
-_HASHED = (*CONSTRAINTS, "title", "description")
+_NUMERIC = (*BOUNDS, "finite")
+_HASHED = (*CONSTRAINTS, "strict", "epoch", "title", "description")
 _SETTINGS = (*_HASHED, "examples", "extra_json_schema", "extra")
 _EXACT_TYPES: dict[str, tuple[Any, str]] = {
     "pattern": (str, "a str"),
     "min_length": (int, "an int"),
     "max_length": (int, "an int"),
     "tz": (bool, "a bool"),
+    "finite": (bool, "a bool"),
+    "strict": (bool, "a bool"),
+    "epoch": (str, "a str"),
     "title": (str, "a str"),
     "description": (str, "a str"),
     "examples": (list, "a list"),
@@ -72,6 +79,8 @@ def _check(name: str, value: Any) -> None:
         raise ValueError(f"`{name}` is out of range, {value} is not a valid length")
     if name in LENGTHS and value < 0:
         raise ValueError(f"`{name}` must be >= 0, got {value}")
+    if name == "epoch" and value not in EPOCH_UNITS:
+        raise ValueError(f"`epoch` must be 's', 'ms', 'us' or 'ns', got {value!r}")
     if name == "pattern":
         import re
 
@@ -84,8 +93,13 @@ class Meta:
 
     `gt`, `ge`, `lt`, `le` and `multiple_of` bound a number. `pattern` is a regular expression to
     search a str for. `min_length` and `max_length` bound a str, binary data or a collection. `tz`
-    says whether a datetime or time must be aware or naive. `title`, `description`, `examples` and
-    `extra_json_schema` go into JSON Schemas, and `extra` is the caller's own.
+    says whether a datetime or time must be aware or naive. `finite` refuses NaN and the infinities.
+
+    `strict` overrides the decoder's own setting for this value. With `epoch`, messages hold a
+    datetime (since 1970, in UTC) or a timedelta as an integer count of that unit.
+
+    `title`, `description`, `examples` and `extra_json_schema` go into JSON Schemas, and `extra` is
+    the caller's own.
     """
 
     __slots__ = _SETTINGS
@@ -100,6 +114,9 @@ class Meta:
         min_length: Final[int | None] = None
         max_length: Final[int | None] = None
         tz: Final[bool | None] = None
+        finite: Final[bool | None] = None
+        strict: Final[bool | None] = None
+        epoch: Final[Epoch | None] = None
         title: Final[str | None] = None
         description: Final[str | None] = None
         examples: Final[list[Any] | None] = None
@@ -118,6 +135,9 @@ class Meta:
         min_length: int | None = None,
         max_length: int | None = None,
         tz: bool | None = None,
+        finite: bool | None = None,
+        strict: bool | None = None,
+        epoch: Epoch | None = None,
         title: str | None = None,
         description: str | None = None,
         examples: list[Any] | None = None,
@@ -131,7 +151,7 @@ class Meta:
         for strict, inclusive in ("gt", "ge"), ("lt", "le"):
             if strict in given and inclusive in given:
                 raise ValueError(f"Cannot specify both `{strict}` and `{inclusive}`")
-        if len({name in BOUNDS for name in CONSTRAINTS if name in given}) > 1:
+        if len({name in _NUMERIC for name in CONSTRAINTS if name in given}) > 1:
             raise ValueError(
                 "Cannot mix numeric constraints (gt, lt, ...) with non-numeric constraints "
                 "(pattern, min_length, max_length, tz)"
@@ -174,6 +194,126 @@ def _rebuild_meta(settings: dict[str, Any]) -> Meta:
     return Meta(**settings)
 
 
+class _Marker:
+    """An immutable value whose slots are its constructor's arguments."""
+
+    __slots__: tuple[str, ...] = ()
+
+    def _set(self, **arguments: Any) -> None:
+        for name, value in arguments.items():
+            if name != "wire" and not callable(value):
+                raise TypeError(f"`{name}` must be callable, got {_type_name(value)}")
+            object.__setattr__(self, name, value)
+
+    def _arguments(self) -> tuple[Any, ...]:
+        return tuple(getattr(self, name) for name in self.__slots__)
+
+    def __init_subclass__(cls) -> None:
+        if cls.__bases__ != (_Marker,):
+            raise TypeError(f"type '{cls.__bases__[0].__name__}' is not an acceptable base type")
+
+    def __setattr__(self, name: str, value: object) -> NoReturn:
+        raise AttributeError("readonly attribute")
+
+    def __delattr__(self, name: str) -> NoReturn:
+        raise AttributeError("readonly attribute")
+
+    def __repr__(self) -> str:
+        return f"tercel.{type(self).__name__}({', '.join(map(repr, self._arguments()))})"
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, _Marker) and type(other) is type(self):
+            return self._arguments() == other._arguments()
+        return NotImplemented
+
+    def __hash__(self) -> int:
+        # Unions need hashable members, whatever the function is.
+        function = self._arguments()[-1]
+        try:
+            return hash(function)
+        except TypeError:
+            return hash(type(function))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), self._arguments()
+
+
+@final
+class Before(_Marker):
+    """Prepares a value for its type, as in `Annotated[str, Before(str.strip)]`.
+
+    `function` is given the untyped value. Its result is checked as the type, constraints included,
+    as if the message had held it. A TypeError or ValueError from it becomes a ValidationError.
+    """
+
+    __slots__ = ("function",)
+    function: Callable[[Any], Any]
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._set(function=function)
+
+
+@final
+class After(_Marker):
+    """Checks or changes a decoded value, as in `Annotated[str, After(str.lower)]`.
+
+    `function` is given the valid value, and returns the one to keep. A TypeError or ValueError from
+    it becomes a ValidationError.
+    """
+
+    __slots__ = ("function",)
+    function: Callable[[Any], Any]
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self._set(function=function)
+
+
+@final
+class Codec(_Marker):
+    """Makes messages hold a value as another type: `Annotated[Money, Codec(str, Money, str)]`.
+
+    The type `wire` is validated and gives the schema. `decode` makes the value from it, and
+    `encode` does the reverse. As a class's `__tercel_codec__`, it serves every use of the class and
+    of its subclasses.
+    """
+
+    __slots__ = ("wire", "decode", "encode")  # noqa: RUF023
+    wire: Any
+    decode: Callable[[Any], Any]
+    encode: Callable[[Any], Any]
+
+    def __init__(
+        self, wire: Any, decode: Callable[[Any], Any], encode: Callable[[Any], Any]
+    ) -> None:
+        self._set(wire=wire, decode=decode, encode=encode)
+
+
+def _hasher() -> CodeType | None:
+    """The code that asked for the hash being computed, past the `__hash__` of any containers."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame and frame.f_code.co_name == "__hash__":
+        frame = frame.f_back
+    return frame.f_code if frame else None
+
+
+_typing_cache: list[CodeType | None] = []
+
+
+def _is_typing_cache(code: CodeType | None) -> bool:
+    """Whether `code` looks up subscriptions in typing's cache. One subscription shows what does."""
+    if not _typing_cache and (typing := sys.modules.get("typing")):
+        hashers = []
+
+        class Probe:
+            def __hash__(self) -> int:
+                hashers.append(_hasher())
+                return 0
+
+        typing.Annotated[int, Probe()]
+        _typing_cache.append(hashers[0] if hashers else None)
+    return code is not None and code in _typing_cache
+
+
 @final
 class _UntaggedType:
     """Marks a union whose members are tried in order: `Annotated[A | B, Untagged]`."""
@@ -189,10 +329,7 @@ class _UntaggedType:
     def __hash__(self) -> int:
         # `A | B == B | A`, so typing's cache of subscriptions would answer one order with the
         # other. It passes over whatever it cannot hash; for everyone else this is hashable.
-        frame: FrameType | None = sys._getframe().f_back
-        while frame and frame.f_code.co_name == "__hash__":
-            frame = frame.f_back
-        if frame and frame.f_code.co_qualname.startswith("_tp_cache."):
+        if _is_typing_cache(_hasher()):
             raise TypeError("the order of an untagged union must not be cached")
         return object.__hash__(self)
 

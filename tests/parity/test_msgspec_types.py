@@ -12,6 +12,8 @@ import pytest
 import tercel
 from support.annotations import Annotations, damaged
 
+OWN_SETTINGS = ("finite", "strict", "epoch")
+
 
 def outcome(function, *args, **kwargs):
     try:
@@ -83,7 +85,7 @@ def test_decoding(msgspec, strict):
         {"min_length": -1},
         {"max_length": 2**64},
         *({name: value} for name in ("ge", "multiple_of") for value in (True, float("inf"))),
-        *({name: date.min} for name in tercel.Meta.__slots__),
+        *({name: date.min} for name in tercel.Meta.__slots__ if name not in OWN_SETTINGS),
     ],
     ids=str,
 )

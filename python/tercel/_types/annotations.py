@@ -182,6 +182,15 @@ def type_hints(annotation: Any, names: Collection[str] | None = None) -> dict[st
     return hints
 
 
+def in_class(hint: Any, owner: type, annotation: Any) -> Any:
+    """A `hint` from the body of `owner`, as `annotation`, which derives from it, sees it."""
+    if type(hint) is type:
+        return hint
+    cls = get_origin(annotation) or annotation
+    bindings = {} if cls is annotation else _class_bindings(cls, get_args(annotation))
+    return _own_hints(owner, {"": hint}, _bindings_by_class(cls, bindings).get(owner, {}))[""]
+
+
 def as_typing_alias(annotation: Any) -> Any:
     """`types.GenericAlias(cls, args)` as the checked `cls[args]` that `Generic` would make."""
     cls = get_origin(annotation)

@@ -11,9 +11,17 @@ import typing
 from typing import Annotated, Any, Generic, NewType, TypeVar, get_args, get_origin
 
 from .._core import Raw, formats
-from .._meta import BOUNDS, CONSTRAINTS, LENGTHS, Meta, Untagged
+from .._meta import BOUNDS, CONSTRAINTS, LENGTHS, After, Before, Codec, Meta, Untagged
 from .._struct import StructMeta, UnsetType
-from .annotations import as_typing_alias, bind, evaluate, is_typeddict, is_typing_form, substitute
+from .annotations import (
+    as_typing_alias,
+    bind,
+    evaluate,
+    in_class,
+    is_typeddict,
+    is_typing_form,
+    substitute,
+)
 
 _V = TypeVar("_V")
 
@@ -54,6 +62,8 @@ _CONSTRAINED = {
         LENGTHS, (("str", *BINARY, *ARRAYS, *MAPS), "a str, bytes, or collection type")
     ),
     "tz": (("datetime", "time"), "a datetime or time type"),
+    "finite": (("float", "decimal"), "a float or Decimal type"),
+    "epoch": (("datetime", "timedelta"), "a datetime or timedelta type"),
 }
 
 _MAX_ARGUMENT_DEPTH = 40
@@ -68,6 +78,9 @@ class Resolved:
     - `cls` is the class, without arguments. `args` are the annotations of a container's items (a
       map's key and value), or a literal's values. `members` are a union's, less `UnsetType`.
     - `metas` go from the outside in, and `constraints` is what they ask for.
+    - `epoch` and `strict` are the settings of `Meta` with those names, or None.
+    - `before` and `after` are the functions of those markers, in the order written.
+    - `codec` is the annotated one, or else the class's `__tercel_codec__`, or None.
     - `alias` is the innermost `type` alias on the way, by which alone a cycle needs no class.
     """
 
@@ -79,6 +92,12 @@ class Resolved:
         self.members: list[Resolved] = []
         self.metas: list[Meta] = []
         self.constraints: dict[str, Any] = {}
+        self.epoch: str | None = None
+        self.strict: bool | None = None
+        self.before: list[abc.Callable[[Any], Any]] = []
+        self.after: list[abc.Callable[[Any], Any]] = []
+        self.codec: Codec | None = None
+        self.has_own_codec = False
         self.untagged = False
         self.alias: Any = None
 
@@ -138,6 +157,43 @@ def _alias_value(annotation: Any, alias: Any) -> Any:
     return substitute(value, bind(alias, parameters, get_args(annotation)))
 
 
+def _set_codec(found: Resolved, codec: Codec) -> None:
+    if found.has_own_codec:
+        raise TypeError(f"Multiple `Codec` annotations found, type `{found.written!r}` is invalid")
+    found.codec, found.has_own_codec = codec, True
+
+
+def _add_markers(found: Resolved, markers: tuple[Any, ...]) -> None:
+    """Those of one `Annotated`, which lies inside any whose markers `found` has already."""
+    found.metas += [marker for marker in markers if type(marker) is Meta]
+    found.untagged |= any(marker is Untagged for marker in markers)
+    found.before[:0] = [marker.function for marker in markers if type(marker) is Before]
+    found.after[:0] = [marker.function for marker in markers if type(marker) is After]
+    for marker in markers:
+        if type(marker) is Codec:
+            _set_codec(found, marker)
+
+
+def class_codec(annotation: Any) -> Codec | None:
+    """The `__tercel_codec__` of a class, with the arguments of a generic one put into its wire."""
+    cls = get_origin(annotation) or annotation
+    for owner in cls.__mro__:
+        if "__tercel_codec__" in vars(owner):
+            break
+    else:
+        return None
+    codec = vars(owner)["__tercel_codec__"]
+    if codec is None:
+        return None
+    if type(codec) is not Codec:
+        raise TypeError(
+            f"`{owner.__qualname__}.__tercel_codec__` must be a `tercel.Codec` or None, "
+            f"got `{type(codec).__name__}`"
+        )
+    wire = in_class(codec.wire, owner, annotation)
+    return codec if wire is codec.wire else Codec(wire, codec.decode, codec.encode)
+
+
 def _unwrap(found: Resolved, aliases: list[Any]) -> None:
     """`aliases` are those entered since the last container."""
     while True:
@@ -146,8 +202,7 @@ def _unwrap(found: Resolved, aliases: list[Any]) -> None:
             return
         origin = get_origin(bare)
         if origin is Annotated:
-            found.metas += [extra for extra in bare.__metadata__ if type(extra) is Meta]
-            found.untagged |= any(extra is Untagged for extra in bare.__metadata__)
+            _add_markers(found, bare.__metadata__)
             found.bare = bare.__origin__
         elif origin is typing.Final:
             found.bare = get_args(bare)[0]
@@ -166,7 +221,7 @@ def _unwrap(found: Resolved, aliases: list[Any]) -> None:
 def _collect_constraints(found: Resolved, inherited: dict[str, Any], written: Any) -> None:
     constraints = found.constraints = dict(inherited)
     for meta in found.metas:
-        for name in CONSTRAINTS:
+        for name in *CONSTRAINTS, "epoch", "strict":
             if (value := getattr(meta, name)) is None:
                 continue
             if name in constraints:
@@ -175,6 +230,7 @@ def _collect_constraints(found: Resolved, inherited: dict[str, Any], written: An
                     f"type `{written!r}` is invalid"
                 )
             constraints[name] = value
+    found.strict = constraints.pop("strict", None)
     for strict, inclusive in ("gt", "ge"), ("lt", "le"):
         if strict in constraints and inclusive in constraints:
             raise TypeError(
@@ -184,10 +240,24 @@ def _collect_constraints(found: Resolved, inherited: dict[str, Any], written: An
 
 
 def _check_constraints(constraints: dict[str, Any], kind: str, written: Any) -> None:
-    for name in CONSTRAINTS:
-        kinds, wanted = _CONSTRAINED[name]
+    for name, (kinds, wanted) in _CONSTRAINED.items():
         if name in constraints and kind not in kinds:
             raise TypeError(f"Can only set `{name}` on {wanted} - type `{written!r}` is invalid")
+
+
+def _take_epoch(found: Resolved, written: Any) -> None:
+    """An epoch passes through a union as the constraints do, but is not one of them."""
+    found.epoch = found.constraints.pop("epoch", found.epoch)
+    if found.epoch and found.codec:
+        raise TypeError(
+            "`epoch` and a `Codec` both say what messages hold; put `epoch` inside the codec's "
+            f"`wire` - type `{written!r}` is invalid"
+        )
+    if found.epoch and found.constraints.get("tz") is False:
+        raise TypeError(
+            f"A datetime with an `epoch` is in UTC, so `tz=False` cannot hold - "
+            f"type `{written!r}` is invalid"
+        )
 
 
 def _class_kind(cls: type) -> str:
@@ -236,6 +306,7 @@ def _classify(found: Resolved) -> None:
     if not isinstance(cls, type):
         raise unsupported(bare)
     found.cls, found.kind = cls, _class_kind(cls)
+    found.codec = found.codec or class_codec(bare)
     # `typing.Tuple` has an origin but no `__args__`, unlike `tuple[()]`.
     args = getattr(bare, "__args__", None) if origin else None
     if found.kind == "tuple" and args is not None:
@@ -287,13 +358,21 @@ def _resolve(
             )
         if len(members) > 1:
             found.kind = "union"
+            found.constraints.pop("epoch", None)
             return found
         inner = found.members[0]
     else:
         _classify(found)
         if found.constraints:
             _check_constraints(found.constraints, found.kind, written)
+            _take_epoch(found, written)
         return found
+    if found.codec:
+        _set_codec(inner, found.codec)
+        _take_epoch(inner, written)
+    inner.before += found.before
+    inner.after += found.after
+    inner.strict = inner.strict if found.strict is None else found.strict
     inner.metas = found.metas + inner.metas
     inner.untagged |= found.untagged
     inner.alias = inner.alias or found.alias

@@ -2,6 +2,7 @@
 #include "cpy/internals.h"
 #include "engine/decode/decoder.h"
 #include "module/binding.h"
+#include "text/kernels.h"
 
 PyMODINIT_FUNC PyInit__core(void);
 
@@ -25,6 +26,7 @@ static PyObject *switch_variant(TC_UNUSED PyObject *self, PyObject *args) {
         binding->decode = binding->format->decode[isa];
         binding->splitter = binding->format->splitter[isa];
     }
+    tc_kernels_use(isa);
     if (tc_internals_checked != internals) forget_caches();
     tc_internals_checked = internals;
     Py_RETURN_NONE;

@@ -42,6 +42,7 @@ class DecodeError(TercelError, ValueError):
     record: int | None = None
     raw: bytes | None = None
     filename: str | None = None
+    excerpt: str | None = None
 
     # The parts of the note that gives the place, for a stream to write it again.
     _place = ("", "", "")
@@ -62,7 +63,13 @@ class ValidationError(DecodeError):
     """
 
     path: tuple[Any, ...] = ()
+    code = "value_error"
     _others: tuple[ValidationError, ...] = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name != "context":
+            raise AttributeError(name)
+        return vars(self).setdefault("context", {})
 
     @property
     def errors(self) -> list[ValidationError]:
@@ -74,6 +81,41 @@ class ValidationError(DecodeError):
     @errors.setter
     def errors(self, errors: Any) -> None:
         vars(self)["errors"] = errors
+
+
+class Invalid(ValueError):
+    """What a validator or a hook raises to refuse a value with a `code` of its own.
+
+    `path` leads from that value to the part of it that is at fault.
+    """
+
+    def __init__(self, message: str, code: str = "value_error", path: tuple[Any, ...] = ()) -> None:
+        super().__init__(message)
+        self.message, self.code, self.path = message, code, tuple(path)
+
+
+def take_over(error: Any, steps: Steps) -> None:
+    error.code = error.__cause__.code
+    for label in reversed(error.__cause__.path):
+        steps.append(({int: INDEX, str: FIELD}.get(type(label), VALUE), label))
+
+
+def explain(error: Any, details: tuple[str, dict[str, Any] | None]) -> None:
+    error.code, error.context = details[0], details[1] or {}
+
+
+def redact(error: Any, steps: Steps | None) -> None:
+    if error.__cause__ or not str(error).startswith(("Expected `", "Object missing")):
+        error.args, error.context = ("Invalid value '***'",), {}
+    error.__cause__ = error.__context__ = None
+    vars(error).pop("__notes__", None)
+    if steps:
+        steps.clear()
+
+
+def withhold_input(error: DecodeError, _: None) -> None:
+    for each in with_others(error):
+        each.excerpt = None
 
 
 def with_others(error: DecodeError) -> list[Any]:

@@ -16,9 +16,24 @@ int tc_errors_init(void) {
 /* Raises `error` again, unless handling it has raised something else. */
 static void restore(PyObject *error) {
     if (PyErr_Occurred())
-        Py_DECREF(error);
-    else
+        Py_XDECREF(error);
+    else if (error)
         PyErr_SetRaisedException(error);
+}
+
+/* Calls a function of tercel._errors. Steals `details`, which is NULL after a failure. */
+static bool call(const char *function, PyObject *error, PyObject *details) {
+    PyObject *module = tc_callback_get(TC_CALLBACK(error_module));
+    PyObject *outcome = PyObject_CallMethod(module, function, "(ON)", error, details);
+    Py_XDECREF(outcome);
+    return outcome != NULL;
+}
+
+static void amend(tc_fault *fault, const char *function, PyObject *details) {
+    if (!fault->steps) return;
+    PyObject *error = PyErr_GetRaisedException();
+    if (!call(function, error, Py_NewRef(details))) Py_CLEAR(fault->steps);
+    restore(error);
 }
 
 void tc_fault_adopt(tc_fault *fault, Py_ssize_t position) {
@@ -68,9 +83,54 @@ void *tc_fault_wrap(tc_fault *fault, PyObject *type, Py_ssize_t position) {
     }
     PyException_SetContext(error, Py_NewRef(cause));
     PyException_SetCause(error, cause);
+    bool is_invalid = PyErr_GivenExceptionMatches(cause, tc_errors.Invalid) &&
+                      PyErr_GivenExceptionMatches(error, tc_errors.ValidationError);
     PyErr_SetRaisedException(error);
     tc_fault_adopt(fault, position);
+    if (is_invalid) amend(fault, "take_over", fault->steps);
     return NULL;
+}
+
+void tc_fault_explain(tc_fault *fault, const char *code, PyObject *context) {
+    if (fault->steps) {
+        PyObject *error = PyErr_GetRaisedException();
+        call("explain", error, Py_BuildValue("(sO)", code, context ? context : Py_None));
+        restore(error);
+    }
+    Py_XDECREF(context);
+}
+
+void tc_fault_explain_one(tc_fault *fault, const char *code, const char *key, PyObject *value) {
+    if (!fault->steps) return;
+    PyObject *error = PyErr_GetRaisedException();
+    call("explain", error, Py_BuildValue("(s{sO})", code, key, value));
+    restore(error);
+}
+
+void tc_fault_list_choices(tc_fault *fault, PyObject *members) {
+    amend(fault, "list_choices", members);
+}
+
+void tc_fault_list_reasons(tc_fault *fault, PyObject *reasons) {
+    amend(fault, "list_reasons", reasons);
+}
+
+bool tc_fault_redact_held(tc_fault *fault, PyObject *error) {
+    return call("redact", error, Py_NewRef(fault->steps ? fault->steps : Py_None));
+}
+
+void tc_fault_redact(tc_fault *fault) {
+    if (!PyErr_ExceptionMatches(tc_errors.DecodeError)) return;
+    PyObject *error = PyErr_GetRaisedException();
+    if (!tc_fault_redact_held(fault, error)) Py_CLEAR(fault->steps);
+    restore(error);
+}
+
+void tc_fault_withhold_input(void) {
+    if (!PyErr_ExceptionMatches(tc_errors.DecodeError)) return;
+    PyObject *error = PyErr_GetRaisedException();
+    call("withhold_input", error, Py_NewRef(Py_None));
+    restore(error);
 }
 
 /* Steals the label. */
@@ -133,4 +193,20 @@ void tc_fault_finish_decode(tc_fault *fault, const uint8_t *text, size_t size) {
     }
     finish(fault, error,
            TC_CALL(locate_in_input, "(OOnN)", error, fault->steps, fault->position, place));
+}
+
+void tc_fault_raise_all(const tc_held_error *held, size_t count, const uint8_t *text, size_t size) {
+    PyObject *others = PyList_New(0);
+    for (size_t i = 0; others && i < count; i++) {
+        PyErr_SetRaisedException(Py_NewRef(held[i].error));
+        tc_fault_finish_decode(held[i].fault, text, size);
+        if (!PyErr_ExceptionMatches(tc_errors.ValidationError)) {
+            Py_DECREF(others);
+            return;
+        }
+        PyErr_Clear();
+        if (i > 0 && PyList_Append(others, held[i].error) < 0) Py_CLEAR(others);
+    }
+    if (others && call("attach_others", held->error, others))
+        PyErr_SetRaisedException(Py_NewRef(held->error));
 }

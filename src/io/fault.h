@@ -17,6 +17,7 @@
     X(DecodeRecursionError) \
     X(DecodeUnicodeError)   \
     X(DecodeSurrogateError) \
+    X(Invalid)              \
     X(TruncatedError)       \
     X(ValidationError)      \
     X(ValidationTypeError)
@@ -40,7 +41,7 @@ typedef enum {
 
 typedef struct {
     /* Set while one of tercel's own errors is raised, and not for a hook's, which passes untouched.
-     * The steps are (tc_step, label), innermost first. */
+     * Only fault.c looks inside it. */
     PyObject *steps;
     Py_ssize_t position; /* in the input; -1 where there is none */
 } tc_fault;
@@ -57,9 +58,38 @@ TC_COLD void *tc_fault_raise_v(tc_fault *fault, PyObject *type, Py_ssize_t posit
 /* Replaces the exception that is raised now with a `type` that has the same arguments. */
 TC_COLD void *tc_fault_recast(tc_fault *fault, PyObject *type, Py_ssize_t position);
 
-/* Replaces it with a `type` that has its message, and has it as the cause. */
+/* Replaces it with a `type` that has its message, and has it as the cause. A ValidationError takes
+ * over the code and the path of a tercel.Invalid. */
 TC_COLD void *tc_fault_wrap(tc_fault *fault, PyObject *type, Py_ssize_t position);
 
+/* Gives the ValidationError just raised its `code`, a static string, and its `context`, a dict that
+ * this steals, or NULL for an empty one. Without this the code is "value_error". */
+TC_COLD void tc_fault_explain(tc_fault *fault, const char *code, PyObject *context);
+
+/* The same for the context {key: value}, which is built only if it is read. `key` is static, and
+ * `value` is borrowed. */
+TC_COLD void tc_fault_explain_one(tc_fault *fault, const char *code, const char *key,
+                                  PyObject *value);
+
+/* What the notes of the ValidationError just raised will list. Both arguments are borrowed.
+ * `members` is a dict whose keys are the allowed values. `reasons` is a list that says why each
+ * member of a union did not fit, as pairs of an error and its fault's `steps` or None. */
+TC_COLD void tc_fault_list_choices(tc_fault *fault, PyObject *members);
+TC_COLD void tc_fault_list_reasons(tc_fault *fault, PyObject *reasons);
+
+/* Takes every trace of the value out of the raised error, if that is a DecodeError. For unwinding
+ * through a secret field, before the field's own step is added. */
+TC_COLD void tc_fault_redact(tc_fault *fault);
+
+/* The same for an error that is held and not raised. False if this has raised another. */
+TC_COLD bool tc_fault_redact_held(tc_fault *fault, PyObject *error);
+
+/* Makes the raised error, if it is a DecodeError, and those in its `errors` quote no input in
+ * `excerpt` or `args`. For a type with a secret anywhere. It may come before or after finishing. */
+TC_COLD void tc_fault_withhold_input(void);
+
+/* These add the next step outwards. They also serve an error that is held and not raised; the
+ * caller then looks for a MemoryError. The label is borrowed, and may be NULL. */
 TC_COLD void tc_fault_step(tc_fault *fault, tc_step step, PyObject *label);
 TC_COLD void tc_fault_index(tc_fault *fault, size_t index);
 
@@ -70,5 +100,15 @@ TC_COLD void tc_fault_dismiss(tc_fault *fault);
  * format that has lines, or NULL. */
 TC_COLD void tc_fault_finish_encode(tc_fault *fault);
 TC_COLD void tc_fault_finish_decode(tc_fault *fault, const uint8_t *text, size_t size);
+
+typedef struct {
+    PyObject *error; /* borrowed */
+    tc_fault *fault;
+} tc_held_error;
+
+/* Finishes one or more ValidationErrors in one pass over the text, and raises the first with the
+ * others in it. */
+TC_COLD void tc_fault_raise_all(const tc_held_error *held, size_t count, const uint8_t *text,
+                                size_t size);
 
 #endif

@@ -50,30 +50,48 @@ def _full_name(filesystem: Any, path: str) -> str:
     return path if isinstance(filesystem, LocalFileSystem) else filesystem.unstrip_protocol(path)
 
 
-def _files(url: _Path, storage_options: dict[str, Any]) -> Iterator[tuple[Any, str, Any]]:
+def _followed(filesystem: Any, name: str, info: Any) -> Any:
+    """A listing describes a link, not what it leads to."""
+    return filesystem.info(name) if info.get("islink") else info
+
+
+def _in_folder(filesystem: Any, folder: str, outer: tuple[str, ...]) -> Iterator[tuple[str, Any]]:
+    """The files at any depth. `outer` are the folders around it, to which a link may lead back."""
+    place = os.path.realpath(folder) if isinstance(filesystem, LocalFileSystem) else folder
+    if place in outer:
+        return
+    listed = {info["name"].rstrip("/"): info for info in filesystem.ls(folder, detail=True)}
+    for name, info in sorted(listed.items()):
+        # Such as `_SUCCESS`, `_temporary/`, and the draft of a writer that was killed.
+        if posixpath.basename(name).startswith((".", "_")) or name == folder:
+            continue
+        info = _followed(filesystem, name, info)
+        if info["type"] == "directory":
+            yield from _in_folder(filesystem, name, (*outer, place))
+        else:
+            yield name, info
+
+
+def _matches(filesystem: Any, pattern: str) -> Iterator[tuple[str, Any]]:
+    hidden = () if posixpath.basename(pattern).startswith(".") else (".",)
+    for name, info in sorted(filesystem.glob(pattern, detail=True).items()):
+        if not posixpath.basename(name).startswith(hidden):
+            yield name, _followed(filesystem, name, info)
+
+
+def _files(url: _Path, storage_options: dict[str, Any]) -> list[tuple[Any, str, Any]]:
     """The filesystem, path and details of each file that a path, a folder or a glob names."""
     filesystem, path = url_to_fs(os.fspath(url), **storage_options)
     if "*" not in path and filesystem.isfile(path):
-        yield filesystem, path, filesystem.info(path)
-        return
+        return [(filesystem, path, filesystem.info(path))]
     if "*" not in path and filesystem.isdir(path):
-        listed = {info["name"]: info for info in filesystem.ls(path, detail=True)}
-        # Such as `_SUCCESS`, and the draft of a writer that was killed.
-        hidden: tuple[str, ...] = (".", "_")
+        listed = _in_folder(filesystem, path.rstrip("/") or path, ())
     else:
-        listed = filesystem.glob(path, detail=True)
-        hidden = () if posixpath.basename(path).startswith(".") else (".",)
-    found = False
-    for name, info in sorted(listed.items()):
-        if posixpath.basename(name).startswith(hidden):
-            continue
-        # A listing describes a link, not what it leads to.
-        info = filesystem.info(name) if info.get("islink") else info
-        if info["type"] == "file":
-            found = True
-            yield filesystem, name, info
-    if not found:
+        listed = _matches(filesystem, path)
+    files = [(filesystem, name, info) for name, info in listed if info["type"] == "file"]
+    if not files:
         raise FileNotFoundError(errno.ENOENT, "No file matches", os.fspath(url))
+    return files
 
 
 def read(

@@ -119,10 +119,21 @@ def test_globs_folders_and_lists(tmp_path):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(f"{number}\n{number}\n")
     os.symlink(tmp_path / "d/sub/c.jsonl", "d/link.jsonl")
-    assert read("d", blocksize=1).compute() == read("d/*.jsonl").compute() == [0, 0, 1, 1, 2, 2]
+    assert read("d/*.jsonl").compute() == [0, 0, 1, 1, 2, 2]
+    assert read("d", blocksize=1).compute() == [0, 0, 1, 1, 2, 2, 2, 2]
     assert read("d/*").distinct().compute() == [4, 0, 1, 2]
     mixed = [put("memory://z.msgpack", b"\x09"), tmp_path / "d/b[1].jsonl", "d/**/c.*"]
     assert read(mixed).compute() == [9, 1, 1, 2, 2]
+
+
+@pytest.mark.parametrize("folder", ["d", "memory://d"])
+def test_a_folder_is_read_at_every_depth(folder):
+    names = ["a.jsonl", "day=1/hour=0/b.jsonl", "day=2/c.jsonl", "z.jsonl", "_temporary/d.jsonl"]
+    for number, name in enumerate(names):
+        put(f"{folder}/{name}", b"%d" % number)
+    if folder == "d":
+        os.symlink("..", "d/day=2/back")
+    assert read(folder).compute() == read(f"{folder}/").compute() == [0, 1, 2, 3]
 
 
 @pytest.mark.parametrize(

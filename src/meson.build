@@ -62,7 +62,13 @@ config.set_quoted('TC_COMPILER', cc.get_id() + ' ' + cc.version())
 shared_sources = []  # compiled once
 isa_sources = []  # compiled for every instruction set
 wide_sources = []  # compiled for AVX2, and again for the processors that lack it
-foreach folder : ['base', 'simd', 'text', 'cpy', 'io', 'plan', 'values', 'engine', 'formats', 'compat', 'module']
+foreach folder : ['base', 'simd', 'text']
+  subdir(folder)
+endforeach
+# These know nothing of Python, so they must not be given its header.
+plain_sources = shared_sources
+shared_sources = []
+foreach folder : ['cpy', 'io', 'plan', 'values', 'engine', 'formats', 'compat', 'module']
   subdir(folder)
 endforeach
 configure_file(output: 'tercel_config.h', configuration: config)
@@ -74,30 +80,36 @@ tables = custom_target(
 )
 
 dependencies = [python.dependency(include_type: 'system'), dependency('threads')]
-# Few processors lack AVX2, so the copies that only they run are optimised with less effort.
-fallback = has_wide_set and get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 # A shared unit serves more than one set, so it calls the chosen kernels: see simd/isa.h.
 shared = ['-DTC_SHARED_UNIT']
+# ccache would not cache a unit that uses a precompiled header.
+precompiled = 'ccache' in ' '.join(cc.cmd_array()) ? [] : ['cpy/precompiled.h']
+# Few processors lack AVX2. The copies that only they run build in half the time at this level, and
+# take about a tenth more instructions.
+modest = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []
 
-# Each is a name, sources, flags and options.
+# Each is a name, a set, sources and flags.
 libraries = []
 foreach isa, _ : instruction_sets
-  libraries += [[isa, isa_sources, set_flags[isa], isa.startswith('avx') ? [] : fallback]]
+  libraries += [[isa, isa, isa_sources, []]]
 endforeach
 if has_wide_set
-  libraries += [['wide', wide_sources, set_flags['avx2'] + shared, []]]
+  libraries += [['wide', 'avx2', wide_sources, shared]]
 endif
 if baseline in wanted
-  libraries += [['narrow', wide_sources, set_flags[baseline] + shared, fallback]]
+  libraries += [['narrow', baseline, wide_sources, shared]]
 endif
 
-kernels = []
+shared_flags = flags + set_flags[baseline] + shared
+kernels = [static_library('plain', plain_sources + tables, c_args: shared_flags, gnu_symbol_visibility: 'hidden')]
 foreach each : libraries
+  is_fallback = has_wide_set and not each[1].startswith('avx')
   kernels += static_library(
     each[0],
-    each[1],
-    c_args: flags + each[2],
-    override_options: each[3],
+    each[2],
+    c_args: flags + set_flags[each[1]] + each[3],
+    c_pch: precompiled,
+    override_options: is_fallback ? modest : [],
     dependencies: dependencies,
     gnu_symbol_visibility: 'hidden',
   )
@@ -105,8 +117,9 @@ endforeach
 
 core = python.extension_module(
   '_core',
-  shared_sources + tables,
-  c_args: flags + set_flags[baseline] + shared,
+  shared_sources,
+  c_args: shared_flags,
+  c_pch: precompiled,
   dependencies: dependencies,
   link_whole: kernels,
   install: true,

@@ -12,9 +12,9 @@ shared_sources += files('builtins/to_builtins.c')
 # Each unit's file, and the symbol that it defines.
 units = {'encode.c': 'encode', 'decode.c': 'decode', 'split.c': 'splitter'}
 
-# The units take most of the build's time. JSON's are compiled for every instruction set. The binary
-# formats have little use for vectors beyond UTF-8, so theirs are compiled once, but for these.
-wide_units = ['msgpack/encode.c', 'cbor/encode.c']
+# The units take most of the build's time, and only JSON's gain from every instruction set. Those of
+# a binary format that copy text gain from AVX2, and use AVX-512 only through the UTF-8 kernels.
+wide_units = ['encode.c', 'decode.c']
 
 each_format = []
 foreach name, sources : formats
@@ -27,7 +27,7 @@ foreach name, sources : formats
       isa_sources += files(name / unit)
       continue
     endif
-    is_wide = f'@name@/@unit@' in wide_units
+    is_wide = unit in wide_units
     if is_wide
       wide_sources += files(name / unit)
     else

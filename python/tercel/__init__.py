@@ -6,7 +6,7 @@ from ._core import __version__ as __version__
 from ._errors import DecodeError, EncodeError, TercelError, TruncatedError, ValidationError
 from ._meta import Meta, Untagged
 from ._public import publish as _publish
-from ._struct import NODEFAULT, UNSET, Struct, StructMeta, UnsetType, defstruct, field
+from ._struct import NODEFAULT, UNSET, Struct, StructMeta, UnsetType, computed, defstruct, field
 
 MsgspecError = TercelError
 
@@ -30,6 +30,7 @@ __all__ = [
     "bson",
     "build_info",
     "cbor",
+    "computed",
     "convert",
     "defstruct",
     "field",

@@ -34,12 +34,13 @@ def _declarations(cls: Any, names: list[str]) -> dict[str, dict[str, Any]]:
     """The arguments of `field` for each name."""
     defaults = dict(zip(cls.__struct_fields__[::-1], cls.__struct_defaults__[::-1], strict=False))
     keys = dict(zip(cls.__struct_fields__, cls.__struct_encode_fields__, strict=True))
+    options = dict(zip(cls.__struct_fields__, cls.__struct_field_options__, strict=True))
     declarations = {}
     for name in names:
         default = defaults.get(name, NODEFAULT)
         declarations[name] = {
-            "exclude": name in cls.__struct_excluded__,
-            **({"extra": True} if name == cls.__struct_extra__ else {"name": keys[name]}),
+            **options[name],
+            **({} if options[name]["extra"] or options[name]["flatten"] else {"name": keys[name]}),
             **({"default_factory": default.factory} if isinstance(default, Factory) else {}),
             **({} if isinstance(default, Factory) else {"default": default}),
         }

@@ -92,25 +92,13 @@ class Factory:
 
 @final
 class Field:
-    def __new__(
-        cls,
-        *,
-        default: Any = ...,
-        default_factory: Any = ...,
-        name: str | None = None,
-        exclude: bool = False,
-        extra: bool = False,
-    ) -> Self: ...
+    def __new__(cls, **options: Any) -> Self: ...
     @property
     def default(self) -> Any: ...
     @property
     def default_factory(self) -> Any: ...
     @property
     def name(self) -> str | None: ...
-    @property
-    def exclude(self) -> bool: ...
-    @property
-    def extra(self) -> bool: ...
 
 _Rename: TypeAlias = (
     Literal["lower", "upper", "camel", "pascal", "kebab"]
@@ -135,6 +123,7 @@ class _StructOptions(TypedDict, total=False):
     weakref: bool
     dict: bool
     cache_hash: bool
+    validate: bool
 
 @disjoint_base
 @dataclass_transform(field_specifiers=(field,))
@@ -159,6 +148,8 @@ class StructMeta(type):
     def __struct_extra__(cls) -> str | None: ...
     @property
     def __struct_excluded__(cls) -> tuple[str, ...]: ...
+    @property
+    def __struct_field_options__(cls) -> tuple[dict[str, Any], ...]: ...
     @property
     def __match_args__(cls) -> tuple[str, ...]: ...
     @property

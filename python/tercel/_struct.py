@@ -8,10 +8,19 @@ from ._core import NODEFAULT, UNSET, Factory, Field, Struct, StructMeta, UnsetTy
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from collections.abc import Callable
-    from typing import Any, NoReturn, TypeVar, overload
+    from collections.abc import Callable, Iterable
+    from typing import Any, NoReturn, TypedDict, TypeVar, Unpack, overload
 
     _T = TypeVar("_T")
+
+    class FieldOptions(TypedDict, total=False):
+        name: str | None
+        aliases: Iterable[str]
+        exclude: bool
+        extra: bool
+        flatten: bool
+        secret: bool
+
 
 __all__ = [
     "NODEFAULT",
@@ -20,27 +29,37 @@ __all__ = [
     "Struct",
     "StructMeta",
     "UnsetType",
+    "computed",
     "defstruct",
     "field",
 ]
 
 
+# What other libraries call the options of a field, and tercel's form of each.
+_FOREIGN_OPTIONS = {
+    "alias": "`name=` gives its name in messages, and `aliases=[...]` further ones to accept",
+    "serialization_alias": "`name=` gives its name in messages",
+    "validation_alias": "`aliases=[...]` gives further names to accept",
+    "factory": "`default_factory=` makes a default",
+    "repr": "`secret=True` keeps a value out of the repr",
+}
+# Objects that look as if they configured a field, by their package and class.
+_FOREIGN_DEFAULTS = {
+    ("pydantic", "FieldInfo"): "`tercel.field(...)`, with constraints in `Annotated[T, Meta(...)]`",
+    ("dataclasses", "Field"): "`tercel.field(...)`",
+    ("attr", "_CountingAttr"): "`tercel.field(...)`",
+    ("tercel", "Meta"): "`Annotated[T, Meta(...)]`",
+}
+
+
 if TYPE_CHECKING:
 
     @overload
-    def field(
-        *, default: _T, name: str | None = None, exclude: bool = False, extra: bool = False
-    ) -> _T: ...
+    def field(*, default: _T, **options: Unpack[FieldOptions]) -> _T: ...
     @overload
-    def field(
-        *,
-        default_factory: Callable[[], _T],
-        name: str | None = None,
-        exclude: bool = False,
-        extra: bool = False,
-    ) -> _T: ...
+    def field(*, default_factory: Callable[[], _T], **options: Unpack[FieldOptions]) -> _T: ...
     @overload
-    def field(*, name: str | None = None, exclude: bool = False, extra: bool = False) -> Any: ...
+    def field(**options: Unpack[FieldOptions]) -> Any: ...
 
 
 def field(
@@ -48,18 +67,59 @@ def field(
     default: Any = NODEFAULT,
     default_factory: Any = NODEFAULT,
     name: str | None = None,
+    aliases: Iterable[str] = (),
     exclude: bool = False,
     extra: bool = False,
+    flatten: bool = False,
+    secret: bool = False,
+    **unknown: object,
 ) -> Any:
     """Configure a field of a Struct.
 
     `default` is its default, or `default_factory` makes one for each instance. `name` is what
-    messages call it. With `exclude` it is never encoded. With `extra` it is a dict that collects
-    the keys that are not fields, and they are written back.
+    messages call it, and `aliases` are further names that decoding accepts. With `exclude` it is
+    never encoded. With `extra` it is a dict that collects the keys that are not fields, and they
+    are written back. With `flatten` it is a Struct whose fields are written in, and read from,
+    this one's object. With `secret`, neither `repr` nor an error shows its value.
     """
-    return Field(
-        default=default, default_factory=default_factory, name=name, exclude=exclude, extra=extra
-    )
+    options = {keyword: value for keyword, value in locals().items() if keyword != "unknown"}
+    for keyword in unknown:
+        from ._meta import Meta
+
+        hint = _FOREIGN_OPTIONS.get(keyword)
+        if keyword in Meta.__slots__:
+            hint = f"write `Annotated[T, Meta({keyword}=...)]`"
+        problem = f"field() got an unexpected keyword argument {keyword!r}"
+        raise TypeError(f"{problem}; {hint}" if hint else problem)
+    if isinstance(extra, str) and extra in ("forbid", "ignore"):
+        raise TypeError(
+            "`extra` is True for a dict that keeps unknown fields. They are ignored by default, "
+            "and `class C(Struct, forbid_unknown_fields=True)` refuses them"
+        )
+    return Field(**options)
+
+
+# Type checkers understand only `property` itself as a read-only attribute everywhere.
+if TYPE_CHECKING:
+    computed = property
+else:
+
+    class computed(property):
+        """A property that is encoded after the fields, and ignored in a message.
+
+        Its return annotation gives its codecs, and its schema, in which it is `readOnly`.
+        """
+
+
+def warn_of_default(name: str, value: object) -> None:
+    cls = type(value)
+    if form := _FOREIGN_DEFAULTS.get((str(cls.__module__).partition(".")[0], cls.__name__)):
+        import warnings
+
+        problem = (
+            f"The {cls.__name__} given to `{name}` is only its default value, and does nothing"
+        )
+        warnings.warn(f"{problem}. Use {form}.", UserWarning, stacklevel=2)
 
 
 def rebuild(cls: Callable[..., Struct], values: dict[str, Any]) -> Struct:
@@ -76,17 +136,25 @@ def refuse_abstract(cls: Any) -> NoReturn:
 
 
 def is_class_variable(annotation: object, body: dict[str, Any]) -> bool:
-    """Strings are recognised by their spelling, since they cannot be evaluated yet."""
+    """A string cannot be evaluated yet, so only the name that it starts with is looked up."""
     typing = sys.modules.get("typing")
     if typing is None:
         return False
+    if isinstance(annotation, typing.ForwardRef):
+        annotation = annotation.__forward_arg__
     if not isinstance(annotation, str):
+        if type(annotation) is getattr(typing, "_AnnotatedAlias", None):
+            annotation = getattr(annotation, "__origin__", None)
         return getattr(annotation, "__origin__", annotation) is typing.ClassVar
-    module = sys.modules.get(body.get("__module__", ""))
-    head = annotation.partition("[")[0]
-    if head == "ClassVar":
-        return getattr(module, "ClassVar", None) is typing.ClassVar
-    return head == "typing.ClassVar" and getattr(module, "typing", None) is typing
+    head, _, rest = annotation.strip("'\" ").partition("[")
+    names = head.strip().split(".")
+    found: object = sys.modules.get(body.get("__module__", ""))
+    for name in names:
+        found = vars(found).get(name) if isinstance(found, type(sys)) else None
+    if found is typing.Annotated:
+        return is_class_variable(rest.partition(",")[0], body)
+    # The import may be inside a function, or only for type checkers.
+    return found is typing.ClassVar or (found is None and names[-1] == "ClassVar")
 
 
 if sys.version_info >= (3, 14):

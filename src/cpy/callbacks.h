@@ -47,6 +47,7 @@
     X(as_printed_objects, "tercel._numpy.values", "as_printed_objects")            \
     X(deferred_annotations, "tercel._struct", "deferred_annotations")              \
     X(is_class_variable, "tercel._struct", "is_class_variable")                    \
+    X(warn_of_default, "tercel._struct", "warn_of_default")                        \
     X(rebuild_struct, "tercel._struct", "rebuild")                                 \
     X(refuse_abstract, "tercel._struct", "refuse_abstract")                        \
     X(renamed, "tercel._struct", "renamed")                                        \

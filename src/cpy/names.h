@@ -20,7 +20,6 @@
     X(value)                  \
     X(_field_type)            \
     X(type)                   \
-    X(ClassVar)               \
     X(__annotations__)        \
     X(__dict__)               \
     X(__weakref__)            \

@@ -106,7 +106,7 @@ static int exec_module(PyObject *module) {
         return -1;
     return tc_bind_convert(module) < 0 || tc_compat_init(module, isa_in_use) < 0
                ? -1
-               : tc_struct_init(module);
+               : tc_struct_init(module, NULL);
 }
 
 static PyMethodDef functions[] = {

@@ -92,6 +92,10 @@ static int read_keyword(definition *d, PyObject *keyword, PyObject *value, const
         if (value != Py_None) d->tag_field = value;
     } else if (is_named(keyword, "rename")) {
         d->rename = value == Py_None ? NULL : value;
+    } else if (is_named(keyword, "extra")) {
+        return refuse(PyExc_TypeError,
+                      "A Struct has no keyword `extra`: `forbid_unknown_fields=True` refuses "
+                      "unknown fields, and a dict with `field(extra=True)` keeps them");
     } else {
         /* In the words of this version of Python. */
         if (PY_VERSION_HEX >= 0x030d0000)
@@ -153,10 +157,16 @@ static int check_options(const definition *d) {
 
 static int check_special_fields(const definition *d) {
     size_t extra = 0, excluded = 0;
+    bool needs_keys = false;
     for (size_t i = 0; i < d->fields.count; i++) {
-        extra += d->fields.items[i].extra;
-        excluded += d->fields.items[i].field.excluded;
+        const tc_field *field = &d->fields.items[i].field;
+        extra += field->extra;
+        excluded += field->excluded;
+        needs_keys |= field->flatten || field->aliases;
     }
+    if (needs_keys && option(d, TC_STRUCT_array_like))
+        return refuse(PyExc_TypeError, "Cannot set array_like=True with a field that has aliases "
+                                       "or flatten=True, since an array has no names");
     if (extra > 1) return refuse(PyExc_ValueError, "Only one field can have extra=True");
     if (extra && option(d, TC_STRUCT_forbid_unknown_fields))
         return refuse(PyExc_ValueError,
@@ -229,6 +239,52 @@ static int check_layout(PyTypeObject *type) {
     return 0;
 }
 
+static int set_memory_slots(PyTypeObject *type, bool gc, bool has_only_slots) {
+    if (check_layout(type) < 0) return -1;
+    /* Without the GIL, only CPython's own function can release the class without contention. */
+    if (!TC_FREE_THREADED && has_only_slots) type->tp_dealloc = tc_struct_dealloc;
+    type->tp_flags =
+        gc ? type->tp_flags | Py_TPFLAGS_HAVE_GC : type->tp_flags & ~Py_TPFLAGS_HAVE_GC;
+    type->tp_free = gc                 ? PyObject_GC_Del
+                    : TC_FREE_THREADED ? tc_struct_free_untracked
+                                       : PyObject_Free;
+    return 0;
+}
+
+/* type.__new__ makes every class one that the collector knows, and then runs __set_name__ and
+ * __init_subclass__, which could give it an instance. So a class with gc=False has one of these
+ * first in its body: its __set_name__ turns the collector off before any other is called. */
+static PyObject *leave_collector(TC_UNUSED PyObject *self, PyObject *args);
+
+static PyTypeObject first_member_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "tercel._core._FirstMember",
+    .tp_basicsize = sizeof(PyObject),
+    .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_DISALLOW_INSTANTIATION,
+    .tp_methods = (PyMethodDef[]){{"__set_name__", leave_collector, METH_VARARGS, NULL},
+                                  {NULL, NULL, 0, NULL}},
+};
+
+static PyObject *leave_collector(PyObject *self, PyObject *args) {
+    PyTypeObject *type;
+    PyObject *name;
+    if (!PyArg_ParseTuple(args, "O!U", &tc_struct_meta, &type, &name)) return NULL;
+    if (((tc_struct_class *)type)->ready || PyDict_GetItem(type->tp_dict, name) != self)
+        return PyErr_Format(PyExc_TypeError, "%s is not being defined", type->tp_name);
+    if (PyDict_DelItem(type->tp_dict, name) < 0) return NULL;
+    PyType_Modified(type);
+    return set_memory_slots(type, false, true) < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+static int put_first_member(definition *d) {
+    PyObject *member =
+        PyType_Ready(&first_member_type) < 0 ? NULL : PyType_GenericAlloc(&first_member_type, 0);
+    PyObject *body = Py_BuildValue("{sN}", "__tercel_first_member__", member);
+    int status = body ? PyDict_Update(body, d->body) : -1;
+    if (body) Py_SETREF(d->body, body);
+    return status;
+}
+
 /* ABCMeta.__new__ is not reached when StructMeta comes before it in a metaclass's bases. */
 static int set_up_abstract_class(PyObject *cls) {
     if (Py_IS_TYPE(cls, &tc_struct_meta) ||
@@ -249,7 +305,8 @@ static int complete(definition *d, tc_struct_class *cls) {
     cls->given_rename = Py_XNewRef(d->rename);
     cls->hash_offset = d->hash_offset;
     cls->tag = Py_XNewRef(d->tag);
-    if (check_layout(type) < 0 || (d->tag && tc_key_init(&cls->tag_key, d->tag_field) < 0) ||
+    if ((cls->gc && set_memory_slots(type, true, !cls->dict && !cls->weakref) < 0) ||
+        (d->tag && tc_key_init(&cls->tag_key, d->tag_field) < 0) ||
         tc_drafts_install(&d->fields, cls) < 0 || set_up_abstract_class((PyObject *)cls) < 0)
         return -1;
     if (tc_type_lookup(type, TC_NAME(__post_init__)) &&
@@ -257,13 +314,6 @@ static int complete(definition *d, tc_struct_class *cls) {
         return -1;
     type->tp_vectorcall = tc_struct_call;
     if (cls->frozen) type->tp_setattro = tc_struct_refuse_assignment;
-    /* Without the GIL, only CPython's own function can release the class without contention. */
-    if (!TC_FREE_THREADED && !cls->dict && !cls->weakref) type->tp_dealloc = tc_struct_dealloc;
-    type->tp_flags =
-        cls->gc ? type->tp_flags | Py_TPFLAGS_HAVE_GC : type->tp_flags & ~Py_TPFLAGS_HAVE_GC;
-    type->tp_free = cls->gc            ? PyObject_GC_Del
-                    : TC_FREE_THREADED ? tc_struct_free_untracked
-                                       : PyObject_Free;
     PyType_Modified(type);
     cls->ready = true;
     return 0;
@@ -294,7 +344,7 @@ PyObject *tc_struct_define(PyTypeObject *meta, PyObject *name, PyObject *bases, 
     memset(d.given, TC_OPTION_UNSET, sizeof d.given);
     PyObject *cls = NULL;
     if (inherit(&d, bases) == 0 && read_keywords(&d, keywords, caller) == 0 &&
-        prepare(&d, name, body) == 0)
+        prepare(&d, name, body) == 0 && (option(&d, TC_STRUCT_gc) || put_first_member(&d) == 0))
         cls = new_type(PyType_Type.tp_new, meta, name, bases, d.body, NULL);
     if (cls && complete(&d, (tc_struct_class *)cls) < 0) Py_CLEAR(cls);
     tc_drafts_clear(&d.fields);

@@ -22,7 +22,22 @@ int tc_key_init(tc_key *key, PyObject *str) {
     return 0;
 }
 
+void tc_field_copy_options(tc_field *to, const tc_field *from) {
+#define COPY(keyword, member) to->member = from->member;
+    TC_EACH_FIELD_FLAG(COPY)
+    Py_XSETREF(to->aliases, Py_XNewRef(from->aliases));
+}
+
+PyObject *tc_field_options(const tc_field *field) {
+#define FORMAT(keyword, member) "sO"
+#define ENTRY(keyword, member) , #keyword, field->member ? Py_True : Py_False
+    return Py_BuildValue("{sN" TC_EACH_FIELD_FLAG(FORMAT) "}", "aliases",
+                         field->aliases ? Py_NewRef(field->aliases)
+                                        : PyTuple_New(0) TC_EACH_FIELD_FLAG(ENTRY));
+}
+
 void tc_field_clear(tc_field *field) {
+    Py_CLEAR(field->aliases);
     Py_CLEAR(field->name);
     Py_CLEAR(field->key.str);
     Py_CLEAR(field->default_value);
@@ -75,21 +90,16 @@ int tc_drafts_inherit(tc_field_drafts *drafts, const tc_struct_class *base) {
         draft->field.offset = field->offset;
         draft->field.default_value = Py_XNewRef(field->default_value);
         draft->field.default_factory = Py_XNewRef(field->default_factory);
-        draft->field.excluded = field->excluded;
+        tc_field_copy_options(&draft->field, field);
         if (field->key.str != field->name)
             Py_SETREF(draft->field.key.str, Py_NewRef(field->key.str));
         draft->kw_only = i >= base->positional;
-        draft->extra = (Py_ssize_t)i == base->extra;
     }
     return 0;
 }
 
 static int is_class_variable(PyObject *annotation, PyObject *body) {
     if (PyType_Check(annotation) || Py_IS_TYPE(annotation, &Py_GenericAliasType)) return false;
-    if (PyUnicode_Check(annotation)) {
-        int mentioned = PyUnicode_Contains(annotation, TC_NAME(ClassVar));
-        if (mentioned <= 0) return mentioned;
-    }
     PyObject *function = tc_callback_get(TC_CALLBACK(is_class_variable));
     PyObject *answer =
         function ? PyObject_CallFunctionObjArgs(function, annotation, body, NULL) : NULL;
@@ -123,12 +133,14 @@ static int set_default(tc_field *field, PyObject *value) {
         return -1;
     }
     field->default_value = Py_NewRef(value);
-    return 0;
+    if (!PyType_HasFeature(Py_TYPE(value), Py_TPFLAGS_HEAPTYPE)) return 0;
+    PyObject *checked = TC_CALL(warn_of_default, "(OO)", field->name, value);
+    Py_XDECREF(checked);
+    return checked ? 0 : -1;
 }
 
 static int apply_spec(tc_field_draft *draft, const tc_field_spec *spec) {
-    draft->extra = spec->extra;
-    draft->field.excluded = spec->exclude;
+    tc_field_copy_options(&draft->field, &spec->field);
     if (spec->name != Py_None) Py_SETREF(draft->field.key.str, Py_NewRef(spec->name));
     PyObject *factory = spec->default_factory;
     /* What these two make is immutable, so one serves all instances. */
@@ -147,7 +159,7 @@ static int apply_rename(tc_field *field, PyObject *rename) {
     return 0;
 }
 
-/* A redefined field keeps its name in messages, and stays excluded or extra, unless it is told
+/* A redefined field keeps its name in messages, and its other options, unless it is told
  * otherwise. */
 static int declare(tc_field_draft *draft, PyObject *body, PyObject *rename) {
     PyObject *value = Py_XNewRef(PyDict_GetItemWithError(body, draft->field.name));
@@ -161,7 +173,7 @@ static int declare(tc_field_draft *draft, PyObject *body, PyObject *rename) {
         rename && (!spec || spec->name == Py_None) ? apply_rename(&draft->field, rename) : 0;
     if (status == 0 && value)
         status = spec ? apply_spec(draft, spec) : set_default(&draft->field, value);
-    if (status == 0 && draft->extra && tc_field_is_required(&draft->field))
+    if (status == 0 && draft->field.extra && tc_field_is_required(&draft->field))
         draft->field.default_factory = Py_NewRef(&PyDict_Type);
     Py_XDECREF(value);
     return status;
@@ -265,8 +277,35 @@ static int check_renaming(const tc_field_drafts *drafts) {
     return status;
 }
 
+/* Adds a name that messages may use to those `taken`. */
+static int claim_key(PyObject *taken, PyObject *key) {
+    int found = PySet_Contains(taken, key);
+    if (found > 0) PyErr_Format(PyExc_TypeError, "The alias %R is already a name in messages", key);
+    return found ? -1 : PySet_Add(taken, key);
+}
+
+static int check_aliases(const tc_field_drafts *drafts, PyObject *tag_field) {
+    const tc_field_draft *end = drafts->items + drafts->count, *aliased = drafts->items;
+    while (aliased < end && !aliased->field.aliases) aliased++;
+    if (aliased == end) return 0;
+    PyObject *taken = PySet_New(NULL);
+    int status = !taken ? -1 : tag_field ? PySet_Add(taken, tag_field) : 0;
+    for (const tc_field_draft *draft = drafts->items; status == 0 && draft < end; draft++)
+        if (!draft->field.extra && !draft->field.flatten)
+            status = PySet_Add(taken, draft->field.key.str);
+    for (; status == 0 && aliased < end; aliased++) {
+        PyObject *aliases = aliased->field.aliases;
+        for (Py_ssize_t i = 0; status == 0 && aliases && i < PyTuple_GET_SIZE(aliases); i++)
+            status = claim_key(taken, PyTuple_GET_ITEM(aliases, i));
+    }
+    Py_XDECREF(taken);
+    return status;
+}
+
 int tc_drafts_check(const tc_field_drafts *drafts, PyObject *tag_field) {
-    if (check_defaults(drafts) < 0 || check_renaming(drafts) < 0) return -1;
+    if (check_defaults(drafts) < 0 || check_renaming(drafts) < 0 ||
+        (drafts->count > 0 && check_aliases(drafts, tag_field) < 0))
+        return -1;
     for (size_t i = 0; tag_field && i < drafts->count; i++) {
         if (PyUnicode_Compare(drafts->items[i].field.key.str, tag_field) == 0) {
             PyErr_Format(PyExc_ValueError,
@@ -298,7 +337,7 @@ static int move_field(tc_field_draft *draft, tc_struct_class *cls) {
         PyErr_Format(PyExc_RuntimeError, "Failed to get offset for %R", draft->field.name);
         return -1;
     }
-    if (draft->extra) cls->extra = (Py_ssize_t)cls->count;
+    if (draft->field.extra) cls->extra = (Py_ssize_t)cls->count;
     cls->has_excluded |= draft->field.excluded;
     if (cls->first_default == cls->count && tc_field_is_required(&draft->field))
         cls->first_default++;

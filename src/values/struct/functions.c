@@ -111,7 +111,7 @@ PyMethodDef tc_struct_functions[] = {
      "defstruct(name, fields, *, bases=None, module=None, namespace=None, tag_field=None, "
      "tag=None, rename=None, omit_defaults=False, forbid_unknown_fields=False, frozen=False, "
      "eq=True, order=False, kw_only=False, repr_omit_defaults=False, array_like=False, gc=True, "
-     "weakref=False, dict=False, cache_hash=False, omit_none=False)\n--\n\n"
+     "weakref=False, dict=False, cache_hash=False, omit_none=False, validate=False)\n--\n\n"
      "Define a Struct class at run time.\n\n"
      "Each of `fields` is a name, (name, type) or (name, type, default). `namespace` gives the\n"
      "class other attributes, such as methods. The remaining keywords are Struct's."},

@@ -73,7 +73,7 @@ PyObject *tc_struct_call(PyObject *type, PyObject *const *args, size_t nargsf, P
     size_t named = kwnames ? (size_t)PyTuple_GET_SIZE(kwnames) : 0;
     if (tc_unlikely((named && set_keywords(cls, self, args + given, kwnames, given) < 0) ||
                     (given + named < cls->count && set_defaults(cls, self, given) < 0) ||
-                    tc_struct_finish(cls, self) < 0))
+                    tc_struct_finish_given(cls, self) < 0))
         Py_CLEAR(self);
     return self;
 }

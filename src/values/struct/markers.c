@@ -105,27 +105,61 @@ PyTypeObject tc_factory_type = {
     .tp_members = factory_members,
 };
 
+/* Stores a tuple of the names, or NULL if there are none. */
+static int read_aliases(PyObject *given, PyObject **aliases) {
+    PyObject *names = given && !PyUnicode_Check(given) ? PySequence_Tuple(given) : NULL;
+    if (!given || PyErr_Occurred()) return given ? -1 : 0;
+    bool valid = names != NULL;
+    for (Py_ssize_t i = 0; valid && i < PyTuple_GET_SIZE(names); i++)
+        valid = PyUnicode_CheckExact(PyTuple_GET_ITEM(names, i));
+    if (!valid) PyErr_Format(PyExc_TypeError, "aliases must be a list of strs, got %.200R", given);
+    if (valid && PyTuple_GET_SIZE(names) > 0) *aliases = Py_NewRef(names);
+    Py_XDECREF(names);
+    return valid ? 0 : -1;
+}
+
+/* A field that is extra or flattened has no key of its own. */
+static int check_keyless(const tc_field_spec *spec) {
+    const tc_field *field = &spec->field;
+    const char *keyless = field->extra ? "extra" : field->flatten ? "flatten" : NULL;
+    const char *other = spec->name != Py_None            ? "name"
+                        : field->aliases                 ? "aliases"
+                        : field->extra && field->flatten ? "flatten"
+                                                         : NULL;
+    if (keyless && other)
+        PyErr_Format(PyExc_TypeError, "Cannot set both `%s` and `%s`", keyless, other);
+    return keyless && other ? -1 : 0;
+}
+
+#define FLAG_KEYWORD(keyword, member) #keyword,
+#define FLAG_FORMAT(keyword, member) "p"
+#define FLAG_VARIABLE(keyword, member) int member = false;
+#define FLAG_ADDRESS(keyword, member) , &(member)
+#define FLAG_STORE(keyword, member) spec->field.member = member;
+#define FLAG_ATTRIBUTE(keyword, member) \
+    {#keyword, T_BOOL, offsetof(tc_field_spec, field.member), READONLY, NULL},
+
 static PyObject *spec_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) {
-    static char *names[] = {"default", "default_factory", "name", "exclude", "extra", NULL};
-    PyObject *value = TC_NODEFAULT, *factory = TC_NODEFAULT, *name = Py_None;
-    int exclude = false, extra = false;
-    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "|$OOOpp:Field", names, &value, &factory, &name,
-                                     &exclude, &extra))
+    static char *names[] = {"default", "default_factory", "name", "aliases",
+                            TC_EACH_FIELD_FLAG(FLAG_KEYWORD) NULL};
+    PyObject *value = TC_NODEFAULT, *factory = TC_NODEFAULT, *name = Py_None, *aliases = NULL;
+    TC_EACH_FIELD_FLAG(FLAG_VARIABLE)
+    if (!PyArg_ParseTupleAndKeywords(
+            args, kwargs, "|$OOOO" TC_EACH_FIELD_FLAG(FLAG_FORMAT) ":Field", names, &value,
+            &factory, &name, &aliases TC_EACH_FIELD_FLAG(FLAG_ADDRESS)))
         return NULL;
     if (value != TC_NODEFAULT && factory != TC_NODEFAULT)
         return PyErr_Format(PyExc_TypeError, "Cannot set both `default` and `default_factory`");
     if (factory != TC_NODEFAULT && !check_factory(factory)) return NULL;
     if (name != Py_None && !PyUnicode_CheckExact(name))
         return PyErr_Format(PyExc_TypeError, "name must be a str or None");
-    if (extra && name != Py_None)
-        return PyErr_Format(PyExc_TypeError, "Cannot set both `extra` and `name`");
     tc_field_spec *spec = (tc_field_spec *)PyType_GenericAlloc(type, 0);
     if (!spec) return NULL;
     spec->default_value = Py_NewRef(value);
     spec->default_factory = Py_NewRef(factory);
     spec->name = Py_NewRef(name);
-    spec->exclude = exclude;
-    spec->extra = extra;
+    TC_EACH_FIELD_FLAG(FLAG_STORE)
+    if (read_aliases(aliases, &spec->field.aliases) < 0 || check_keyless(spec) < 0) Py_CLEAR(spec);
     return (PyObject *)spec;
 }
 
@@ -141,6 +175,7 @@ static void spec_dealloc(PyObject *self) {
     Py_XDECREF(spec->default_value);
     Py_XDECREF(spec->default_factory);
     Py_XDECREF(spec->name);
+    tc_field_clear(&spec->field);
     PyObject_GC_Del(self);
 }
 
@@ -148,9 +183,7 @@ static PyMemberDef spec_members[] = {
     {"default", T_OBJECT_EX, offsetof(tc_field_spec, default_value), READONLY, NULL},
     {"default_factory", T_OBJECT_EX, offsetof(tc_field_spec, default_factory), READONLY, NULL},
     {"name", T_OBJECT_EX, offsetof(tc_field_spec, name), READONLY, NULL},
-    {"exclude", T_BOOL, offsetof(tc_field_spec, exclude), READONLY, NULL},
-    {"extra", T_BOOL, offsetof(tc_field_spec, extra), READONLY, NULL},
-    {NULL, 0, 0, 0, NULL},
+    TC_EACH_FIELD_FLAG(FLAG_ATTRIBUTE){NULL, 0, 0, 0, NULL},
 };
 
 PyTypeObject tc_field_spec_type = {

@@ -2,6 +2,7 @@
 #include "values/struct/parts.h"
 
 PyObject *tc_struct_base;
+tc_struct_validator *tc_struct_validate;
 
 void *tc_struct_not_ready(PyTypeObject *type) {
     return PyErr_Format(PyExc_TypeError, "%s is not a fully defined Struct class", type->tp_name);
@@ -91,6 +92,16 @@ static PyObject *get_excluded(PyObject *self, TC_UNUSED void *closure) {
     return names;
 }
 
+static PyObject *get_field_options(PyObject *self, TC_UNUSED void *closure) {
+    const tc_struct_class *cls = (tc_struct_class *)self;
+    PyObject *all = PyTuple_New((Py_ssize_t)cls->count);
+    for (size_t i = 0; all && i < cls->count; i++) {
+        PyObject *options = tc_field_options(&cls->fields[i]);
+        if (!options || PyTuple_SetItem(all, (Py_ssize_t)i, options) < 0) Py_CLEAR(all);
+    }
+    return all;
+}
+
 static PyMemberDef meta_members[] = {
     {"__struct_fields__", T_OBJECT_EX, offsetof(tc_struct_class, names), READONLY, NULL},
     {"__struct_encode_fields__", T_OBJECT_EX, offsetof(tc_struct_class, encode_names), READONLY,
@@ -105,6 +116,7 @@ static PyGetSetDef meta_getters[] = {
     {"__struct_config__", get_config, NULL, NULL, NULL},
     {"__struct_extra__", get_extra, NULL, NULL, NULL},
     {"__struct_excluded__", get_excluded, NULL, NULL, NULL},
+    {"__struct_field_options__", get_field_options, NULL, NULL, NULL},
     {"__signature__", get_signature, NULL, NULL, NULL},
     {NULL, NULL, NULL, NULL, NULL},
 };
@@ -192,6 +204,7 @@ static const char struct_doc[] =
     "array_like             encode as an array, not as an object\n"
     "gc                     let the cycle collector see instances (the default)\n"
     "weakref, dict          give instances weak references, or a __dict__\n"
+    "validate               check the constructor's arguments against the annotations\n"
     "cache_hash             compute a frozen instance's hash once";
 
 static int set_up_once(void) {
@@ -209,9 +222,10 @@ static int set_up_once(void) {
     return tc_struct_base ? 0 : -1;
 }
 
-int tc_struct_init(PyObject *module) {
+int tc_struct_init(PyObject *module, tc_struct_validator *validator) {
     PyTypeObject *types[] = {&tc_struct_meta,     &tc_struct_config_type, &tc_unset_type,
                              &tc_field_spec_type, &tc_factory_type,       &tc_nodefault_type};
+    tc_struct_validate = validator;
     if (!tc_struct_base && set_up_once() < 0) return -1;
     for (size_t i = 0; i < TC_COUNT_OF(types); i++)
         if (PyModule_AddType(module, types[i]) < 0) return -1;

@@ -72,7 +72,7 @@ PyObject *tc_struct_replace(PyObject *self, PyObject *const *values, PyObject *k
             Py_CLEAR(copy);
         }
     }
-    if (copy && (copy_fields(cls, self, copy) < 0 || tc_struct_finish(cls, copy) < 0))
+    if (copy && (copy_fields(cls, self, copy) < 0 || tc_struct_finish_given(cls, copy) < 0))
         Py_CLEAR(copy);
     Py_DECREF(cls);
     return copy;
@@ -100,6 +100,17 @@ static bool is_shown(const tc_struct_class *cls, const tc_field *field, PyObject
     return !cls->repr_omit_defaults || !tc_field_has_default(field, value);
 }
 
+/* A new reference to what a repr shows for a field. */
+static PyObject *shown_value(const tc_field *field, PyObject *value) {
+    return field->secret ? PyUnicode_FromString("***") : Py_NewRef(value);
+}
+
+static PyObject *shown_text(const tc_field *field, PyObject *value) {
+    PyObject *shown = shown_value(field, value);
+    if (shown) Py_SETREF(shown, PyObject_Repr(shown));
+    return shown;
+}
+
 /* The names and values to show, as a list of pairs. */
 static PyObject *struct_rich_repr(PyObject *self, TC_UNUSED PyObject *unused) {
     TC_LOCK(self);
@@ -110,7 +121,8 @@ static PyObject *struct_rich_repr(PyObject *self, TC_UNUSED PyObject *unused) {
         const tc_field *field = &cls->fields[i];
         PyObject *value = Py_XNewRef(tc_struct_get(self, field));
         if (!value || is_shown(cls, field, value)) {
-            PyObject *pair = value ? PyTuple_Pack(2, field->name, value) : NULL;
+            PyObject *pair =
+                value ? Py_BuildValue("(ON)", field->name, shown_value(field, value)) : NULL;
             if (!pair || PyList_Append(pairs, pair) < 0) Py_CLEAR(pairs);
             Py_XDECREF(pair);
         }
@@ -163,7 +175,7 @@ static PyObject *describe(const tc_struct_class *cls, PyObject *self) {
     for (size_t i = 0; texts && i < cls->count; i++) {
         PyObject *text = Py_XNewRef(tc_struct_get(self, &cls->fields[i]));
         if (text)
-            Py_SETREF(text, is_shown(cls, &cls->fields[i], text) ? PyObject_Repr(text)
+            Py_SETREF(text, is_shown(cls, &cls->fields[i], text) ? shown_text(&cls->fields[i], text)
                                                                  : Py_NewRef(Py_None));
         if (text)
             PyTuple_SET_ITEM(texts, (Py_ssize_t)i, text);

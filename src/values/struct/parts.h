@@ -6,11 +6,12 @@
 #include "cpy/names.h"
 #include "values/struct/struct.h"
 
-/* What field() returns. Absent defaults are TC_NODEFAULT, and an absent name is None. */
+/* What field() returns. Absent defaults are TC_NODEFAULT, and an absent name is None.
+ * Of `field`, only the aliases and the flags are set. */
 typedef struct {
     PyObject_HEAD
     PyObject *default_value, *default_factory, *name;
-    bool exclude, extra;
+    tc_field field;
 } tc_field_spec;
 
 /* How __struct_defaults__ shows a default_factory. */
@@ -30,7 +31,7 @@ PyObject *tc_factory_new(PyObject *factory);
  * of the key. */
 typedef struct {
     tc_field field;
-    bool kw_only, extra;
+    bool kw_only;
 } tc_field_draft;
 
 /* The fields of a class that is being defined, in the order of their first definition. */
@@ -39,6 +40,12 @@ typedef struct {
     size_t count, capacity;
     PyObject *indexes; /* {name: index} */
 } tc_field_drafts;
+
+/* Copies the aliases and the flags. */
+void tc_field_copy_options(tc_field *to, const tc_field *from);
+
+/* Those as a new dict, under the keywords of field(). */
+PyObject *tc_field_options(const tc_field *field);
 
 void tc_field_clear(tc_field *field);
 void tc_drafts_clear(tc_field_drafts *drafts);
@@ -66,6 +73,16 @@ void tc_struct_dealloc(PyObject *self);
  */
 void tc_struct_free_untracked(void *self);
 int tc_struct_refuse_assignment(PyObject *self, PyObject *name, PyObject *value);
+
+extern TC_INTERNAL tc_struct_validator *tc_struct_validate;
+
+/* tc_struct_finish for an instance that the program, and not a decoder, has filled. */
+TC_INLINE int tc_struct_finish_given(const tc_struct_class *cls, PyObject *object) {
+    if (tc_likely(!cls->validate)) return tc_struct_finish(cls, object);
+    tc_struct_track(cls, object);
+    if (tc_struct_validate(object) < 0) return -1;
+    return cls->post_init ? tc_struct_post_init(cls, object) : 0;
+}
 
 /* Assigns an attribute, frozen or not. */
 int tc_struct_assign(PyObject *self, PyObject *name, PyObject *value);

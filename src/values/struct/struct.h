@@ -28,12 +28,23 @@ typedef struct {
 /* For an exact str. The key holds a reference in `str`, also on failure. */
 int tc_key_init(tc_key *key, PyObject *str);
 
+/* The keywords of field() that are true or false, each with its member of tc_field. Parsing,
+ * inheritance and __struct_field_options__ follow from this. */
+#define TC_EACH_FIELD_FLAG(X)                                                      \
+    X(exclude, excluded) /* decoded like any other, and never encoded */           \
+    X(extra, extra)      /* its dict takes the unknown keys */                     \
+    X(flatten, flatten)  /* its Struct's fields stand among those of its parent */ \
+    X(secret, secret)    /* repr and errors do not show it */
+
+#define TC_FIELD_FLAG_MEMBER(keyword, member) bool member;
+
 typedef struct {
     size_t offset;             /* of the slot in an instance; it holds NULL once deleted */
     PyObject *name;            /* exact and interned */
     PyObject *default_value;   /* or NULL */
     PyObject *default_factory; /* or NULL; a field with neither is required */
-    bool excluded;             /* decoded like any other, and never encoded */
+    PyObject *aliases;         /* a tuple of exact strs, or NULL */
+    TC_EACH_FIELD_FLAG(TC_FIELD_FLAG_MEMBER)
     tc_key key;
 } tc_field;
 
@@ -50,7 +61,8 @@ typedef struct {
     X(forbid_unknown_fields, false) \
     X(omit_defaults, false)         \
     X(omit_none, false)             \
-    X(repr_omit_defaults, false)
+    X(repr_omit_defaults, false)    \
+    X(validate, false)
 
 #define TC_STRUCT_OPTION_INDEX(name, initial) TC_STRUCT_##name,
 #define TC_STRUCT_OPTION_FIELD(name, initial) bool name;
@@ -83,8 +95,11 @@ typedef struct {
 
 extern TC_INTERNAL PyTypeObject tc_struct_meta, tc_unset_type;
 
+/* Checks an instance against its class's annotations, for validate=True. Returns 0 or -1. */
+typedef int tc_struct_validator(PyObject *object);
+
 /* Adds the Struct machinery to tercel._core. */
-int tc_struct_init(PyObject *module);
+int tc_struct_init(PyObject *module, tc_struct_validator *validator);
 
 /* Whether `type`, which may be any object, is a finished Struct class. */
 TC_INLINE bool tc_is_struct_class(PyObject *type) {

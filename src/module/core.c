@@ -11,6 +11,7 @@
 #include "module/stream.h"
 #include "plan/plan.h"
 #include "tercel_config.h"
+#include "text/kernels.h"
 #include "values/buffer.h"
 #include "values/raw.h"
 #include "values/struct/struct.h"
@@ -24,18 +25,18 @@ static tc_isa isa_in_use;
 
 static int choose_isa(void) {
     const char *wanted = getenv("TERCEL_SIMD");
-    isa_in_use = tc_isa_best();
-    if (!wanted || !*wanted) return 0;
-    for (tc_isa isa = 0; isa <= isa_in_use; isa++) {
-        if (strcmp(wanted, tc_isa_names[isa]) == 0) {
-            isa_in_use = isa;
-            return 0;
-        }
+    if (tc_isa_choose(wanted, &isa_in_use)) {
+        tc_kernels_use(isa_in_use);
+        return 0;
     }
-    PyErr_Format(PyExc_ImportError,
-                 "TERCEL_SIMD=%s is not an instruction set that this processor runs; "
-                 "the best is %s",
-                 wanted, tc_isa_names[isa_in_use]);
+    if (!tc_isa_runs(0))
+        PyErr_Format(PyExc_ImportError, "This build of tercel needs %s, which this processor lacks",
+                     tc_isa_names[0]);
+    else
+        PyErr_Format(PyExc_ImportError,
+                     "TERCEL_SIMD=%s is not an instruction set of this build that this processor "
+                     "runs; the best is %s",
+                     wanted, tc_isa_names[tc_isa_best()]);
     return -1;
 }
 

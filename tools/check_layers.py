@@ -32,7 +32,7 @@ CALLBACK_USE = re.compile(r"\bTC_CALL(?:BACK)?\((\w+)")
 LOOKUP = re.compile(r'\bPyImport_Import\w*|\bstrcmp\([^;]*"tercel\.')
 COMMENT = re.compile(r"/\*.*?\*/", re.DOTALL)
 # The folder that a Python package belongs to. The others, and a format's, follow from their names.
-HOMES = {"tercel._io": "module", "tercel.compat": "compat"}
+HOMES = {"tercel._io": "module", "tercel._io.paths": "engine", "tercel.compat": "compat"}
 
 
 def objection(source: Path, header: Path) -> str | None:
@@ -55,7 +55,7 @@ def home_of(module: str, root: Path) -> Path:
     of_format = Path("formats", package.removeprefix("tercel."))
     if package.startswith("tercel.") and (root / of_format).is_dir():
         return of_format
-    return Path(HOMES.get(package, "cpy"))
+    return Path(HOMES.get(module) or HOMES.get(package, "cpy"))
 
 
 def uses(text: str, homes: dict[str, Path]) -> Iterator[tuple[int, str, Path]]:

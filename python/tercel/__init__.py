@@ -4,7 +4,7 @@ from . import json, msgpack
 from ._core import Buffer, Raw, build_info, convert, to_builtins
 from ._core import __version__ as __version__
 from ._errors import DecodeError, EncodeError, TercelError, TruncatedError, ValidationError
-from ._meta import Meta, Untagged
+from ._meta import After, Before, Codec, Meta, Untagged
 from ._public import publish as _publish
 from ._struct import NODEFAULT, UNSET, Struct, StructMeta, UnsetType, computed, defstruct, field
 
@@ -13,7 +13,10 @@ MsgspecError = TercelError
 __all__ = [
     "NODEFAULT",
     "UNSET",
+    "After",
+    "Before",
     "Buffer",
+    "Codec",
     "DecodeError",
     "EncodeError",
     "Meta",

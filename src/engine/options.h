@@ -32,6 +32,8 @@ typedef struct {
     PyObject *decimal_hook;
     PyObject *type_hooks;
     PyObject *type;
+    PyObject *at;                   /* a path, as text */
+    PyObject *path;                 /* its steps, which the caller holds; NULL if there are none */
     PyObject *object;               /* what convert is given */
     const struct tc_compat *compat; /* the rules of another library, or NULL */
     tc_number_reader *read_number;  /* NULL for tercel's own rules */
@@ -39,6 +41,7 @@ typedef struct {
     int indent_size;                /* bytes for each level; -1 for compact output */
     int errors, order, decimal_format, uuid_format, nan, duplicate_keys, max_depth;
     int ensure_ascii, canonical, allow_nan, strict, all_errors, typed_arrays;
+    int comments, trailing_commas, partial;
     int from_attributes, str_keys;
     int builtin_types; /* of convert, in the bits of plan/plan.h */
     int is_private;    /* a coder's: no other thread can change `type_hooks` */

@@ -3,7 +3,7 @@
 from . import json, msgpack
 from ._core import Buffer, Raw, build_info, convert, to_builtins
 from ._core import __version__ as __version__
-from ._errors import DecodeError, EncodeError, TercelError, TruncatedError, ValidationError
+from ._errors import DecodeError, EncodeError, Invalid, TercelError, TruncatedError, ValidationError
 from ._meta import After, Before, Codec, Meta, Untagged
 from ._public import publish as _publish
 from ._struct import NODEFAULT, UNSET, Struct, StructMeta, UnsetType, computed, defstruct, field
@@ -19,6 +19,7 @@ __all__ = [
     "Codec",
     "DecodeError",
     "EncodeError",
+    "Invalid",
     "Meta",
     "MsgspecError",
     "Raw",

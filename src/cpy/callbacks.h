@@ -35,6 +35,9 @@
     X(locate_in_input, "tercel._errors", "locate_in_input")                        \
     X(locate_in_object, "tercel._errors", "locate_in_object")                      \
     X(locate_in_stream, "tercel._errors", "locate_in_stream")                      \
+    X(redact, "tercel._errors", "redact")                                          \
+    X(take_over, "tercel._errors", "take_over")                                    \
+    X(withhold_input, "tercel._errors", "withhold_input")                          \
     X(missing_step, "tercel._errors", "missing_step")                              \
     X(with_raw, "tercel._errors", "with_raw")                                      \
     X(make_feeder, "tercel._io.reading", "make_feeder")                            \

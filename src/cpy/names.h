@@ -8,6 +8,8 @@
     X(int)                    \
     X(is_safe)                \
     X(utcoffset)              \
+    X(_facts)                 \
+    X(_others)                \
     X(_label)                 \
     X(_value_)                \
     X(__array_interface__)    \

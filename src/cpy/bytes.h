@@ -7,7 +7,8 @@
 
 /* PyBytes_FromStringAndSize, without its calls. */
 TC_INLINE PyObject *tc_bytes_new(const uint8_t *data, size_t size) {
-    if (tc_unlikely(size < 2) || !tc_internals())
+    tc_internals_notice_tracer();
+    if (tc_unlikely(size < 2) || !tc_internals_make())
         return PyBytes_FromStringAndSize((const char *)data, (Py_ssize_t)size);
     const size_t header = offsetof(PyBytesObject, ob_sval);
     uint8_t *bytes = tc_object_new(&PyBytes_Type, header + size + 1);

@@ -5,7 +5,7 @@
 #include "cpy/numbers.h"
 #include "cpy/str.h"
 
-bool tc_internals_checked;
+bool tc_internals_checked, tc_internals_untraced;
 
 /* Steals both. */
 static bool are_twins(PyObject *ours, PyObject *theirs) {
@@ -59,12 +59,13 @@ static bool dict_index_holds(void) {
 int tc_internals_init(bool wanted) {
     if (tc_small_ints_init() < 0 || tc_str_init() < 0) return -1;
     if (!wanted || !TC_KNOWN_LAYOUTS) return 0;
-    tc_internals_checked = true;
+    tc_internals_checked = tc_internals_untraced = true;
     tc_internals_checked =
         int_layout_holds(-70000) && int_layout_holds(INT64_C(1) << 40) &&
         int_layout_holds(INT64_MIN) && are_twins(tc_float_new(0.1), PyFloat_FromDouble(0.1)) &&
         are_twins(tc_str_from_ascii((const uint8_t *)"text", 4), PyUnicode_FromString("text")) &&
         are_twins(tc_bytes_new((const uint8_t *)"text", 4), PyBytes_FromString("text")) &&
         dict_layout_holds() && dict_index_holds();
+    tc_internals_notice_tracer();
     return PyErr_Occurred() ? -1 : 0;
 }

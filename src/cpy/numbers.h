@@ -57,7 +57,7 @@ TC_INLINE PyObject *tc_int_new(int64_t value) {
     uint64_t index = (uint64_t)value - (uint64_t)TC_SMALLEST_INT;
     if (index < TC_SMALL_INT_COUNT) return Py_NewRef(tc_small_ints[index]);
     uint64_t size = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
-    if (!tc_internals() || tc_unlikely(size >> 60)) return PyLong_FromLongLong(value);
+    if (!tc_internals_make() || tc_unlikely(size >> 60)) return PyLong_FromLongLong(value);
     PyObject *object = tc_object_new(&PyLong_Type, sizeof(PyVarObject) + 2 * sizeof(digit));
     if (tc_unlikely(!object)) return NULL;
     digit digits[2] = {(digit)(size & PyLong_MASK), (digit)(size >> 30)};
@@ -67,7 +67,7 @@ TC_INLINE PyObject *tc_int_new(int64_t value) {
 }
 
 TC_INLINE PyObject *tc_float_new(double value) {
-    if (!tc_internals()) return PyFloat_FromDouble(value);
+    if (!tc_internals_make()) return PyFloat_FromDouble(value);
     PyFloatObject *object = tc_object_new(&PyFloat_Type, sizeof *object);
     if (tc_likely(object)) object->ob_fval = value;
     return (PyObject *)object;

@@ -50,7 +50,7 @@ TC_INLINE tc_span tc_str_ready_utf8(PyObject *str) {
 TC_INLINE PyObject *tc_str_from_ascii(const uint8_t *text, size_t size) {
     if (tc_unlikely(size < 2)) return size ? PyUnicode_FromOrdinal(*text) : PyUnicode_New(0, 0);
     PyObject *str;
-    if (tc_internals()) {
+    if (tc_internals_make()) {
         str = tc_object_new(&PyUnicode_Type, sizeof(PyASCIIObject) + size + 1);
         if (tc_unlikely(!str)) return NULL;
         size_t rest = offsetof(PyASCIIObject, hash);

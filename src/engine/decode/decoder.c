@@ -2,9 +2,10 @@
 
 #include "base/stack.h"
 #include "cpy/names.h"
+#include "cpy/signals.h"
 
 enum {
-    FIRST_STACK_CAPACITY = 1024,
+    FIRST_STACK_CAPACITY = TC_STEPS_PER_LOOK,
     /* The C stack that CPython may take for each level when it hashes or compares a key. */
     STACK_PER_KEY_LEVEL = 2048,
 };
@@ -58,20 +59,47 @@ void tc_decoder_unwind(tc_decoder *d, size_t bottom) {
     while (tc_decoder_height(d) > bottom) Py_XDECREF(*--d->top);
 }
 
-bool tc_decoder_grow_stack(tc_decoder *d, PyObject *value) {
-    tc_workspace *workspace = d->workspace;
-    size_t used = tc_decoder_height(d), capacity = 2 * workspace->stack_capacity;
-    PyObject **stack = PyMem_Realloc(workspace->stack, capacity * sizeof *stack);
-    if (!stack) {
-        Py_XDECREF(value);
-        PyErr_NoMemory();
-        return false;
-    }
-    workspace->stack = stack;
-    workspace->stack_capacity = capacity;
-    d->top = stack + used;
-    d->stack_end = stack + capacity;
+static bool run_signal_handlers(tc_decoder *d) {
+    if (!tc_signals_due(&d->signal_deadline)) return true;
+    bool was_paused = d->collector_paused;
+    tc_decoder_call_out(d);
+    if (PyErr_CheckSignals() < 0) return false;
+    d->collector_paused = was_paused && tc_collector_pause();
     return true;
+}
+
+bool tc_decoder_look_for_signals(tc_decoder *d) {
+    d->steps_left = TC_STEPS_PER_LOOK;
+    if (d->stack_end - d->top > TC_STEPS_PER_LOOK) d->stack_end = d->top + TC_STEPS_PER_LOOK;
+    return run_signal_handlers(d);
+}
+
+PyObject *tc_decoder_look_holding(tc_decoder *d, PyObject *container) {
+    if (container && !tc_decoder_look_for_signals(d)) Py_CLEAR(container);
+    return container;
+}
+
+static bool extend_stack(tc_decoder *d) {
+    tc_workspace *workspace = d->workspace;
+    size_t used = tc_decoder_height(d);
+    size_t wanted = (size_t)(d->stack_end - workspace->stack) + TC_STEPS_PER_LOOK;
+    if (wanted > workspace->stack_capacity) {
+        size_t capacity = 2 * workspace->stack_capacity;
+        PyObject **stack = PyMem_Realloc(workspace->stack, capacity * sizeof *stack);
+        if (!stack) return PyErr_NoMemory() != NULL;
+        workspace->stack = stack;
+        workspace->stack_capacity = capacity;
+    }
+    d->top = workspace->stack + used;
+    d->stack_end = workspace->stack + wanted;
+    return true;
+}
+
+bool tc_decoder_grow_stack(tc_decoder *d, PyObject *value) {
+    if (run_signal_handlers(d) && extend_stack(d)) return true;
+    tc_decoder_call_out(d);
+    Py_XDECREF(value);
+    return false;
 }
 
 uint8_t *tc_decoder_scratch(tc_decoder *d, size_t size) {
@@ -169,7 +197,7 @@ static Py_ssize_t valid_prefix(const uint8_t *text, size_t size) {
 PyObject *tc_decoder_mend_text(tc_decoder *d, tc_span text) {
     const char *errors = tc_errors_names[d->options->errors];
     PyObject *str = PyUnicode_DecodeUTF8((const char *)text.data, (Py_ssize_t)text.size, errors);
-    if (str) return str;
+    if (str || !PyErr_ExceptionMatches(PyExc_UnicodeDecodeError)) return str;
     tc_decoder_call_out(d);
     PyObject *error = PyErr_GetRaisedException();
     if (!in_input(d, text.data))
@@ -183,6 +211,8 @@ PyObject *tc_decoder_mend_text(tc_decoder *d, tc_span text) {
 
 PyObject *tc_decoder_view(tc_decoder *d, tc_span bytes) {
     bool copied = !in_input(d, bytes.data);
+    /* Any other owner's __buffer__ may be Python code. */
+    if (!PyBytes_CheckExact(d->input.owner)) tc_decoder_call_out(d);
     PyObject *owner =
         copied ? PyBytes_FromStringAndSize((const char *)bytes.data, (Py_ssize_t)bytes.size)
                : Py_NewRef(d->input.owner);
@@ -208,7 +238,10 @@ static char *terminated(tc_span text) {
 }
 
 PyObject *tc_decoder_big_int(tc_decoder *d, const uint8_t *at, tc_span text) {
-    char *digits = terminated(text);
+    /* The time is quadratic in the digits, so each counts as a step. */
+    char *digits = tc_decoder_tick(d, text.size) ? terminated(text) : NULL;
+    /* From 3.12 CPython converts thousands of digits in Python code. */
+    if (text.size > 4000) tc_decoder_call_out(d);
     PyObject *integer = digits ? PyLong_FromString(digits, NULL, 10) : NULL;
     PyMem_Free(digits);
     if (integer || !PyErr_ExceptionMatches(PyExc_ValueError)) return integer;
@@ -276,13 +309,17 @@ int tc_decoder_insert(tc_decoder *d, const uint8_t *at, PyObject *dict, PyObject
                       PyObject *value) {
     Py_ssize_t before = PyDict_GET_SIZE(dict);
     if (tc_unlikely(PyDict_SetItem(dict, key, value) < 0)) {
-        if (PyErr_ExceptionMatches(PyExc_RecursionError)) {
-            PyErr_Clear();
+        bool is_deep = PyErr_ExceptionMatches(PyExc_RecursionError);
+        if (!is_deep && !PyErr_ExceptionMatches(PyExc_TypeError)) return -1;
+        /* A key's own __hash__ or __eq__ may have raised it, so it stays as the cause. */
+        PyObject *cause = PyErr_GetRaisedException();
+        if (is_deep)
             too_deep(d, at);
-        } else if (PyErr_ExceptionMatches(PyExc_TypeError)) {
-            PyErr_Clear();
+        else
             tc_decoder_malformed_as(d, at, d->at, "map keys must be hashable");
-        }
+        PyObject *error = PyErr_GetRaisedException();
+        PyException_SetCause(error, cause);
+        PyErr_SetRaisedException(error);
         return -1;
     }
     if (tc_likely(PyDict_GET_SIZE(dict) > before ||

@@ -59,9 +59,13 @@ typedef struct {
 typedef struct tc_decoder {
     /* Functions that are not inlined leave the cursor in `at`. */
     const uint8_t *at, *end;
+    /* Pushing at `stack_end` takes the cold path, which also looks for signals. It is therefore
+     * kept near `top`, and may move down in tc_decoder_tick. */
     PyObject **top, **stack_end;
-    int checked_from; /* the depth from which limits are looked at */
-    int deepest;      /* the greatest depth at which they were */
+    ptrdiff_t steps_left;    /* until the next look at the clock */
+    int64_t signal_deadline; /* see tc_signals_due */
+    int checked_from;        /* the depth from which limits are looked at */
+    int deepest;             /* the greatest depth at which they were */
     tc_workspace *workspace;
     const tc_options *options;
     const uint8_t *scratch_origin; /* where the text in the scratch starts in the input */
@@ -76,6 +80,9 @@ typedef struct tc_decoder {
 
 enum { TC_UNCHECKED_LEVELS = 16, TC_KEPT_WORKSPACE = 1 << 20 };
 
+/* A step is the work of about one value. The stack always has room for this many. */
+enum { TC_STEPS_PER_LOOK = 1024 };
+
 extern TC_INTERNAL tc_pool tc_workspace_pool;
 
 TC_COLD tc_workspace *tc_workspace_new(void);
@@ -89,7 +96,9 @@ TC_INLINE int tc_decoder_open(tc_decoder *d, const tc_options *options, const ch
     d->at = d->input.data;
     d->end = d->input.data + d->input.size;
     d->top = workspace->stack;
-    d->stack_end = workspace->stack + workspace->stack_capacity;
+    d->stack_end = workspace->stack + TC_STEPS_PER_LOOK;
+    d->steps_left = TC_STEPS_PER_LOOK;
+    d->signal_deadline = 0;
     d->checked_from =
         options->max_depth < TC_UNCHECKED_LEVELS ? options->max_depth : TC_UNCHECKED_LEVELS;
     d->deepest = d->checked_from;
@@ -98,6 +107,7 @@ TC_INLINE int tc_decoder_open(tc_decoder *d, const tc_options *options, const ch
     d->title = title;
     d->fault.steps = NULL;
     d->skipping = false;
+    tc_internals_notice_tracer();
     d->collector_paused = d->input.size > 1024 && tc_collector_pause();
     return 0;
 }
@@ -122,6 +132,24 @@ TC_INLINE void tc_decoder_close(tc_decoder *d) {
     if (tc_unlikely(!tc_pool_give(&tc_workspace_pool, workspace))) tc_workspace_free(workspace);
 }
 
+TC_COLD bool tc_decoder_look_for_signals(tc_decoder *d);
+
+/* Counts steps of work, and now and then runs signal handlers, which are Python code. False if one
+ * has raised. A loop that pushes each value need only count them once, after popping them. */
+TC_INLINE bool tc_decoder_tick(tc_decoder *d, size_t steps) {
+    return tc_likely((d->steps_left -= (ptrdiff_t)steps) >= 0) || tc_decoder_look_for_signals(d);
+}
+
+TC_COLD PyObject *tc_decoder_look_holding(tc_decoder *d, PyObject *container);
+
+/* The same for a container of `count` values that has just been made, which may be NULL. Returns
+ * it, or else releases it. */
+TC_INLINE PyObject *tc_decoder_finished(tc_decoder *d, PyObject *container, size_t count) {
+    if (tc_likely((d->steps_left += ~(ptrdiff_t)count) >= 0)) return container;
+    return tc_decoder_look_holding(d, container);
+}
+
+/* Moves `stack_end` up. On failure it releases the value, which may be NULL. */
 TC_COLD bool tc_decoder_grow_stack(tc_decoder *d, PyObject *value);
 
 /* Steals the value. */

@@ -1,4 +1,5 @@
 shared_sources += files(
+  'census.c',
   'decoder.c',
   'shapes.c',
   'typed/array_builder.c',

@@ -6,6 +6,7 @@
 #define TC_ENGINE_DECODE_TEMPLATES_UNTYPED_H
 
 #include "engine/contracts/reader.h"
+#include "engine/decode/census.h"
 
 /* `first` points at the prediction for the first key of a map at this place in the document. */
 static PyObject *decode_list(tc_reader *r, tc_cursor p, size_t frame, tc_shape **first, int depth);
@@ -84,7 +85,7 @@ TC_OUTLINE PyObject *decode_list(tc_reader *r, tc_cursor p, size_t frame, tc_sha
     r->d.at = p;
     PyObject *list = tc_likely(more == 0) ? tc_list_from_items(r->d.top - count, count) : NULL;
     if (tc_likely(list)) r->d.top -= count;
-    return list;
+    return tc_decoder_finished(&r->d, list, count);
 }
 
 TC_INLINE bool is_text(tc_token token) {
@@ -119,6 +120,7 @@ TC_OUTLINE PyObject *decode_dict_rest(tc_reader *r, PyObject *dict, tc_token tok
                                       size_t index, int depth) {
     tc_shape *first = NULL;
     size_t misses = 0;
+    tc_census census = {0};
     int more = dict ? 1 : -1;
     while (more > 0) {
         PyObject *key = decode_key(r, token, &misses, depth), *value = NULL;
@@ -126,13 +128,16 @@ TC_OUTLINE PyObject *decode_dict_rest(tc_reader *r, PyObject *dict, tc_token tok
             tc_fault_step(&r->d.fault, TC_STEP_KEY, NULL);
         else if (tc_read_key_end(r, &r->d.at) && !(value = decode_from(r, &first, depth)))
             tc_fault_step(&r->d.fault, TC_STEP_VALUE, key);
-        more = value && tc_decoder_insert(&r->d, token.start, dict, key, value) == 0
-                   ? tc_read_map_next(r, &r->d.at, frame, ++index)
-                   : -1;
+        bool added =
+            value && tc_decoder_insert(&r->d, token.start, dict, key, value) == 0 &&
+            tc_census_note(&r->d, &census, dict, PyDict_GET_SIZE(dict), key, token.start) &&
+            tc_decoder_tick(&r->d, 1);
+        more = added ? tc_read_map_next(r, &r->d.at, frame, ++index) : -1;
         Py_XDECREF(key);
         Py_XDECREF(value);
         if (more > 0) token = tc_read_key(r, &r->d.at);
     }
+    tc_census_clear(&census);
     if (more < 0) Py_CLEAR(dict);
     return dict;
 }
@@ -144,9 +149,10 @@ TC_OUTLINE PyObject *decode_pairs(tc_reader *r, tc_token token, size_t frame, si
     tc_decoder *d = &r->d;
     tc_cursor p = d->at;
     tc_shape *first = NULL;
-    size_t misses = 0;
+    /* Making the table of any more would keep a signal waiting. */
+    size_t most = d->options->duplicate_keys == TC_DUPLICATES_LAST ? 1 << 20 : 0, misses = 0;
     int more = 1;
-    while (tc_likely(is_text(token) && d->options->duplicate_keys == TC_DUPLICATES_LAST)) {
+    while (tc_likely(is_text(token) && count < most)) {
         PyObject *key = decode_text_key(r, token, &misses);
         if (tc_unlikely(!key || !tc_decoder_push(d, key))) {
             token.kind = TC_TOKEN_ERROR;
@@ -167,6 +173,7 @@ TC_OUTLINE PyObject *decode_pairs(tc_reader *r, tc_token token, size_t frame, si
     d->at = p;
     PyObject *dict = tc_dict_from_pairs(d->top - 2 * count, count);
     if (tc_likely(dict)) d->top -= 2 * count;
+    dict = tc_decoder_finished(d, dict, count);
     return more ? decode_dict_rest(r, dict, tc_token_by_fields(token), frame, count, depth) : dict;
 }
 
@@ -228,7 +235,7 @@ TC_OUTLINE PyObject *decode_dict(tc_reader *r, tc_cursor p, size_t frame, tc_sha
                          ? tc_dict_from_template(&shape->template, values, count, nested)
                          : tc_shape_finish(&r->d.workspace->cache, shape, values);
     if (tc_likely(dict)) r->d.top = values;
-    return dict;
+    return tc_decoder_finished(&r->d, dict, count);
 }
 
 #endif

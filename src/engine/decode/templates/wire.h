@@ -155,6 +155,7 @@ TC_OUTLINE bool skip_container(tc_reader *r, tc_cursor p, size_t frame, bool is_
     for (size_t index = 0; (more = is_map ? tc_read_map_next(r, &p, frame, index)
                                           : tc_read_seq_next(r, &p, frame, index)) > 0;
          index++) {
+        if (!tc_decoder_tick(&r->d, 1)) return false;
         if (is_map) {
             tc_token key = tc_read_key(r, &p);
             if (tc_unlikely(key.kind != TC_TOKEN_ASCII)) {
@@ -189,6 +190,7 @@ TC_COLD static bool skip_by_decoding(tc_reader *r, tc_token token, int depth) {
 }
 
 static bool source_skip(tc_reader *r, int depth) {
+    if (!tc_decoder_tick(&r->d, 1)) return false;
     r->d.skipping = true;
     tc_token token = next_token(r);
     bool may_have_keys = token.kind == TC_TOKEN_SEQ || token.kind == TC_TOKEN_MAP ||
@@ -281,7 +283,8 @@ static int source_start_dict(tc_reader *r, const tc_node *node, size_t frame,
                        : tc_shape_finish(&d->workspace->cache, shape, values);
     if (!so_far->dict) return -1;
     d->top = values;
-    return more;
+    /* The text of the key in hand may be in the scratch, which a handler leaves alone. */
+    return tc_decoder_tick(d, so_far->index + 1) ? more : -1;
 }
 
 static int source_insert(tc_reader *r, tc_token key_token, PyObject *dict, PyObject *key,
@@ -292,6 +295,7 @@ static int source_insert(tc_reader *r, tc_token key_token, PyObject *dict, PyObj
 /* Reads an entry's key and, unless that is the tag's, its value. 1 for the tag, -1 for an error. */
 TC_OUTLINE int pass_entry(tc_reader *r, const tc_model *model, int depth) {
     tc_decoder *d = &r->d;
+    if (!tc_decoder_tick(d, 1)) return -1;
     tc_token key = next_key(r);
     if (key.kind == TC_TOKEN_ERROR) return -1;
     if (!is_text(key)) {

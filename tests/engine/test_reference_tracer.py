@@ -1,0 +1,68 @@
+"""A profiler's PyRefTracer is told of the objects that tercel makes without a constructor."""
+
+import ctypes
+import os
+import shlex
+import subprocess
+import sys
+from datetime import UTC, datetime
+from uuid import UUID
+
+import pytest
+
+import tercel
+
+pytestmark = pytest.mark.skipif(
+    sys.version_info < (3, 13) or sys.platform == "win32", reason="needs PyRefTracer and cc"
+)
+
+SOURCE = """
+void *created[1 << 16];
+int count;
+int record(void *object, int event, void *data) {
+    if (event == 0 && count < 1 << 16) created[count++] = object;
+    return 0;
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def traced(tmp_path_factory):
+    """Calls a function, and returns its result with the ids of the objects that were reported."""
+    path = tmp_path_factory.mktemp("tracer") / "tracer.so"
+    command = [*shlex.split(os.environ.get("CC", "cc")), "-shared", "-fPIC", "-xc", "-", "-o", path]
+    env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    subprocess.run(command, input=SOURCE, text=True, env=env, check=True)
+    library = ctypes.CDLL(path)
+    count = ctypes.c_int.in_dll(library, "count")
+
+    def call(function):
+        count.value = 0
+        ctypes.pythonapi.PyRefTracer_SetTracer(library.record, None)
+        try:
+            result = function()
+        finally:
+            ctypes.pythonapi.PyRefTracer_SetTracer(None, None)
+        return result, set((ctypes.c_void_p * count.value).in_dll(library, "created"))
+
+    return call
+
+
+class Row(tercel.Struct):
+    moment: datetime
+    identifier: UUID
+
+
+def test_untyped_values_and_messages(fmt, traced):
+    value = [[70000, 2**40, 0.5, "text", "é€", {"key": 1}, []]] * 100
+    message, seen = traced(lambda: fmt.dumps(value))
+    assert id(message) in seen
+    rows, seen = traced(lambda: fmt.loads(message))
+    assert {id(each) for row in rows for each in (row, *row)} <= seen
+
+
+def test_typed_values(traced):
+    decoder = tercel.json.Decoder(list[Row])
+    message = tercel.json.encode([Row(datetime(2030, 1, 2, tzinfo=UTC), UUID(int=2**127))] * 50)
+    rows, seen = traced(lambda: decoder.decode(message))
+    assert {id(each) for row in rows for each in (row, row.moment, row.identifier.int)} <= seen

@@ -1,43 +1,72 @@
-"""Sources and targets: paths, compressed files, pipes, sockets and iterables."""
+"""Sources and targets: paths, fsspec's open files, pipes, sockets and iterables."""
 
 import errno
 import io
 import os
-import stat
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+import re
+from collections.abc import Callable, Generator, Iterator
+from contextlib import ExitStack, contextmanager
 from functools import partial
-from importlib import import_module
 from typing import Any
 
-from .._errors import DecodeError, DecodeUnicodeError, TruncatedError
+from .._errors import DecodeUnicodeError
+from .compression import CHUNK_SIZE as CHUNK_SIZE
+from .compression import EXTENSIONS, CompressedWrites, decompressed
+from .compression import compressor_of as compressor_of
+from .disk import Appender, replacing
+from .short_writes import WholeWrites
 
-CHUNK_SIZE = 1 << 16
-_COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "compression.zstd"}
 _FORMAT_ALIASES = {"ndjson": "jsonl", "geojson": "json", "yml": "yaml", "mpk": "msgpack"}
 
 
 def is_path(source: object) -> bool:
-    return isinstance(source, str | os.PathLike)
+    return isinstance(source, str | os.PathLike) and not _is_unopened(source)
+
+
+def _is_unopened(source: object) -> bool:
+    """Whether it is what `fsspec.open` returns, which opens its file only in a `with`."""
+    return all(hasattr(source, name) for name in ("fs", "path", "compression", "__enter__")) and (
+        not hasattr(source, "read")
+    )
 
 
 def format_named_by(path: str) -> str:
     """The extension before any of compression, in its usual spelling. It may be no format's."""
     stem, extension = os.path.splitext(path.lower())
-    if extension in _COMPRESSORS:
+    if extension in EXTENSIONS:
         extension = os.path.splitext(stem)[1]
     return _FORMAT_ALIASES.get(extension[1:], extension[1:])
 
 
-def compressor_of(path: Any) -> Any:
-    """The module that the path's extension asks for, or None."""
-    name = _COMPRESSORS.get(os.path.splitext(os.fsdecode(path))[1].lower())
-    if name != "compression.zstd":
-        return import_module(name) if name else None
-    for module in (name, "backports.zstd"):
-        with suppress(ImportError):
-            return import_module(module)
-    raise ImportError("Before Python 3.14, .zst files need the `zstd` extra: tercel[zstd]")
+@contextmanager
+def _naming_mistaken_paths(path: str) -> Iterator[None]:
+    """Says why there is no such file, if the str was never meant to be a path."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG, errno.EINVAL):
+            raise
+        if re.match(r"[A-Za-z][A-Za-z0-9+.:-]+://", path):
+            reason = "This is a URL, not a path; give `fsspec.open(url)` or an open file instead"
+            raise type(error)(error.errno, reason, path) from None
+        if re.fullmatch(r"\s*(\{.*\}|\[.*\])\s*", path, re.DOTALL):
+            # Not quoted, since it is data and tracebacks reach logs.
+            reason = "A str is taken for a path, but this one looks like JSON; `decode` reads text"
+            raise type(error)(error.errno, reason) from None
+        raise
+
+
+def _enter_unopened(stack: ExitStack, unopened: Any, compression: str | None) -> tuple[Any, Any]:
+    """Returns the file, and the compression that is left for tercel to handle.
+
+    That includes the one that fsspec was asked for where possible, since it checks less.
+    """
+    own = unopened.compression
+    if "b" in unopened.mode and own in EXTENSIONS.values():
+        return stack.enter_context(unopened.fs.open(unopened.path, unopened.mode)), own
+    by_name = None if own or "b" not in unopened.mode else unopened.path
+    compression = compressor_of(by_name, compression)
+    return stack.enter_context(unopened), None if compression == own else compression
 
 
 def _read_ready(file: io.BufferedReader, size: int) -> bytes | None:
@@ -52,7 +81,7 @@ def _may_pause(file: Any) -> bool:
         return False
 
 
-def _read_all(file: Any) -> Iterator[Any]:
+def _read_all(file: Any, size: int = CHUNK_SIZE) -> Iterator[Any]:
     """Takes what is there and does not wait for a full chunk, since a pipe may pause."""
     read: Callable[[int], Any]
     if isinstance(file, io.TextIOBase):
@@ -62,7 +91,7 @@ def _read_all(file: Any) -> Iterator[Any]:
     else:
         read = getattr(file, "read1", None) or getattr(file, "read", None) or file.recv
     try:
-        while chunk := read(CHUNK_SIZE):
+        while chunk := read(size):
             yield chunk
     except UnicodeDecodeError as error:
         raise DecodeUnicodeError(*error.args) from None
@@ -70,78 +99,49 @@ def _read_all(file: Any) -> Iterator[Any]:
         raise BlockingIOError(errno.EAGAIN, "The source does not block; use Decoder.feeder")
 
 
-class _Watched(io.RawIOBase):
-    def __init__(self, file: Any, on_read: Callable[[int], object]) -> None:
-        self._file, self._on_read = file, on_read
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        count: int = self._file.readinto(buffer)
-        self._on_read(count)
-        return count
+def _watched(chunks: Iterator[bytes], on_read: Callable[[int], object]) -> Iterator[bytes]:
+    for chunk in chunks:
+        on_read(len(chunk))
+        yield chunk
 
 
-def read_decompressed(file: Any, compressor: Any, path: Any) -> Iterator[bytes]:
-    try:
-        with compressor.open(file, "rb") as unpacked:
-            yield from _read_all(unpacked)
-    except EOFError:
-        raise TruncatedError(f"The compressed file {path} was truncated") from None
-    except Exception as error:
-        # Each module has its own error for bad data. One with an errno is the system's.
-        if isinstance(error, MemoryError) or getattr(error, "errno", None):
-            raise
-        raise DecodeError(f"Cannot decompress {path}: {error}") from error
+def read_decompressed(file: Any, compression: str, name: str) -> Iterator[bytes]:
+    return decompressed(_read_all(file), compression, name)
 
 
-def read_chunks(source: Any, on_read: Callable[[int], object] | None = None) -> Iterator[Any]:
+def read_chunks(
+    source: Any,
+    on_read: Callable[[int], object] | None = None,
+    compression: str | None = "infer",
+    size: int = CHUNK_SIZE,
+) -> Generator[Any, None, None]:
     """The content in pieces: bytes, or strs from a text file. `on_read` is told how many bytes are
     read from a path, before decompression."""
-    if is_path(source):
-        compressor = compressor_of(source)
-        with open(source, "rb", buffering=0) as raw:
-            file = _Watched(raw, on_read) if on_read else raw
-            if compressor:
-                with io.BufferedReader(file) as buffered:
-                    yield from read_decompressed(buffered, compressor, os.fsdecode(source))
-            else:
-                yield from _read_all(file)
-    elif hasattr(source, "read") or hasattr(source, "recv"):
-        yield from _read_all(source)
-    elif isinstance(source, bytes | bytearray | memoryview):
-        raise TypeError(
-            "A source is a path, a file or an iterable of bytes; give `[data]`, or use `decode`"
-        )
-    else:
+    with ExitStack() as stack:
+        name = None
+        if is_path(source):
+            name = os.fsdecode(source)
+            compression = compressor_of(name, compression)
+            with _naming_mistaken_paths(name):
+                chunks = _read_all(stack.enter_context(open(source, "rb", buffering=0)), size)
+            chunks = _watched(chunks, on_read) if on_read else chunks
+        elif _is_unopened(source):
+            if "r" not in source.mode:
+                raise ValueError(f"{source.path} is to be opened with {source.mode!r}, not to read")
+            name = source.path
+            file, compression = _enter_unopened(stack, source, compression)
+            chunks = _read_all(file, size)
+        elif isinstance(source, bytes | bytearray | memoryview):
+            raise TypeError(
+                "A source is a path, a file or an iterable of bytes; give `[data]`, or use `decode`"
+            )
+        else:
+            compression = compressor_of(None, compression)
+            is_file = hasattr(source, "read") or hasattr(source, "recv")
+            chunks = _read_all(source, size) if is_file else iter(source)
         # Not `yield from`, which would close the caller's generator.
-        for chunk in source:  # noqa: UP028
+        for chunk in decompressed(chunks, compression, name) if compression else chunks:  # noqa: UP028
             yield chunk
-
-
-class _WholeWrites:
-    """Gives a target all of each piece, though its `write` may take less."""
-
-    def __init__(self, target: Any) -> None:
-        if not hasattr(target, "write") and not hasattr(target, "sendall"):
-            raise TypeError(f"A target is a path or has `write`, got {type(target).__name__}")
-        self._write = getattr(target, "write", None) or target.sendall
-        self._may_block = isinstance(target, io.RawIOBase)
-
-    def flush(self) -> None:
-        """Compressors call this. Nothing is held here."""
-
-    def write(self, data: Any) -> None:
-        while data:
-            taken = self._write(data)
-            if taken is None and self._may_block:
-                raise BlockingIOError(errno.EAGAIN, "The target does not block, and is full")
-            if type(taken) is not int or taken >= len(data):
-                return
-            if taken <= 0:
-                raise OSError(errno.EIO, "The target takes no more bytes")
-            data = memoryview(data)[taken:]
 
 
 class _TextWrites:
@@ -154,75 +154,60 @@ class _TextWrites:
         self._target.write(self._decode(bytes(data)))
 
 
+def _writes_to(file: Any, compression: str | None, is_text: bool) -> Any:
+    if not isinstance(file, io.TextIOBase):
+        return WholeWrites(file)
+    if compression or not is_text:
+        what = "Compressed data" if compression else "This format"
+        raise TypeError(f"{what} is binary, so the file must be opened with 'wb'")
+    return _TextWrites(file)
+
+
 def _names_a_descriptor(path: str) -> bool:
     """/dev/stdout leads to a regular file when output is redirected. That is not replaced."""
     return os.path.abspath(path).startswith(("/dev/std", "/dev/fd/", "/proc/"))
 
 
-@contextmanager
-def _replacing(path: str) -> Iterator[Any]:
-    """A file that takes the place of `path` once it is complete."""
-    try:
-        old = os.stat(path)
-    except FileNotFoundError:
-        old = None
-    if old and not os.access(path, os.W_OK):
-        raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), path)
-    real = os.path.realpath(path)
-    draft = os.path.join(os.path.dirname(real), f".tercel-{os.urandom(6).hex()}.tmp")
-    mode = 0o600 if old else 0o666
-    try:
-        descriptor = os.open(
-            draft, os.O_RDWR | os.O_CREAT | os.O_EXCL | getattr(os, "O_BINARY", 0), mode
-        )
-    except OSError as error:
-        raise type(error)(error.errno, error.strerror, path) from None
-    try:
-        with open(descriptor, "wb") as file:
-            yield file
-            file.flush()
-            if old:
-                with suppress(OSError, AttributeError):
-                    os.fchown(descriptor, old.st_uid, old.st_gid)
-                os.chmod(draft, stat.S_IMODE(old.st_mode))
-                # Without this, a power cut could leave neither the old content nor the new.
-                os.fsync(descriptor)
-        os.replace(draft, real)
-    except BaseException:
-        with suppress(OSError):
-            os.unlink(draft)
-        raise
-
-
-@contextmanager
-def _opened(path: str, append: bool) -> Iterator[Any]:
+def _enter_path(stack: ExitStack, path: str, append: bool, compression: str | None) -> Any:
     exists = os.path.exists(path)
     if exists and not os.path.isfile(path):
         # Unbuffered, since someone may be waiting at the other end of a pipe or a device.
-        with open(path, "wb", buffering=0) as device:
-            yield _WholeWrites(device)
-    elif append or (exists and _names_a_descriptor(path)):
-        with open(path, "ab") as file:
-            yield file
-    else:
-        with _replacing(path) as file:
-            yield file
+        return WholeWrites(stack.enter_context(open(path, "wb", buffering=0)))
+    if append:
+        return Appender(stack.enter_context(open(path, "ab", buffering=0)), compression)
+    if exists and _names_a_descriptor(path):
+        return stack.enter_context(open(path, "ab"))
+    return stack.enter_context(replacing(path))
 
 
 @contextmanager
-def open_target(target: Any, append: bool = False) -> Iterator[Any]:
-    """An object whose `write` takes all of the bytes that it is given."""
-    if not is_path(target):
-        yield _TextWrites(target) if isinstance(target, io.TextIOBase) else _WholeWrites(target)
-        return
-    path, compressor = os.fsdecode(target), compressor_of(target)
+def open_target(
+    target: Any, append: bool = False, compression: str | None = "infer", is_text: bool = True
+) -> Iterator[Any]:
+    """An object whose `write` takes all of the bytes that it is given.
+
+    With `append`, each `write` must be whole messages, as bytes. Without `is_text`, a text file is
+    refused.
+    """
     with ExitStack() as stack:
-        file = stack.enter_context(_opened(path, append))
-        if compressor and compressor.__name__ == "gzip":
-            # Level 9 takes several times as long for a few percent; the header names no draft.
-            file = compressor.GzipFile("", "wb", 6, file, mtime=0)
-        elif compressor:
-            file = compressor.open(file, "wb")
-            # Without a write, zstd leaves no frame, and an empty file counts as truncated.
-            file.write(b"")
-        yield stack.enter_context(io.BufferedWriter(file, CHUNK_SIZE)) if compressor else file
+        if is_path(target):
+            path = os.fsdecode(target)
+            compression = compressor_of(path, compression)
+            with _naming_mistaken_paths(path):
+                file = _enter_path(stack, path, append, compression)
+        elif _is_unopened(target):
+            if "r" in target.mode or (append and "a" not in target.mode):
+                raise ValueError(f"{target.path} must be opened with {'ab' if append else 'wb'!r}")
+            file, compression = _enter_unopened(stack, target, compression)
+            file = _writes_to(file, compression, is_text)
+        else:
+            compression = compressor_of(None, compression)
+            file = _writes_to(target, compression, is_text)
+        if compression and not isinstance(file, Appender):
+            file = CompressedWrites(file, compression)
+        try:
+            yield file
+        finally:
+            # After a failure too, so that the messages before it can be read.
+            if isinstance(file, Appender | CompressedWrites):
+                file.finish()

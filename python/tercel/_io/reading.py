@@ -1,82 +1,25 @@
 """Reading values from streams, in any format."""
 
-import codecs
-import io
 import operator
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import closing
 from typing import Any
 
-from .._errors import DecodeError, DecodeUnicodeError, TruncatedError, locate_in_stream
-from .files import CHUNK_SIZE, is_path, read_chunks
+from .._errors import DecodeError, TruncatedError, locate_in_stream
+from .files import CHUNK_SIZE, is_path
+from .inlet import Inlet, plain_chunks, source_chunks
+from .inlet import encoding_of as encoding_of
 from .paths import parse_path
 from .streams import MAX_SIZE
 
 OnError = Callable[[DecodeError], object] | None
-
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
-}
 
 
 def _checked_size(max_size: int | None) -> int:
     if max_size is not None and operator.index(max_size) < 1:
         raise ValueError(f"`max_size` must be positive, got {max_size}")
     return min(max_size or sys.maxsize, sys.maxsize)
-
-
-def encoding_of(head: bytes) -> tuple[str, int]:
-    """The encoding and the size of its mark. Without one, JSON's first character is ASCII."""
-    for mark, name in _MARKS.items():
-        if head.startswith(mark):
-            return name, len(mark)
-    zeros = tuple(byte == 0 for byte in head[:4])
-    wide = {(True, True, True, False): "utf-32-be", (False, True, True, True): "utf-32-le"}
-    narrow = {(True, False): "utf-16-be", (False, True): "utf-16-le"}
-    return wide.get(zeros) or narrow.get(zeros[:2], "utf-8"), 0  # type: ignore[arg-type]
-
-
-class _Utf8:
-    """Turns the chunks of a text, in whichever Unicode encoding, into UTF-8 without a mark."""
-
-    def __init__(self, errors: str, on_mark: Callable[[int], object]) -> None:
-        self._errors, self._on_mark = errors, on_mark
-        self._head: bytes | None = b""
-        self._decoder: codecs.IncrementalDecoder | None = None
-
-    def convert(self, chunk: Any, final: bool = False) -> Iterator[Any]:
-        """What is sound comes out before the error for what is not."""
-        if isinstance(chunk, str):
-            chunk = chunk.encode("utf-8", "surrogatepass")
-        if self._head is not None:
-            head = self._head + memoryview(chunk).tobytes()
-            # Waiting for no more than it must, so that a short first message is not held up.
-            if not final and (
-                len(head) < 2 or (len(head) < 4 and (head[0] >= 0xEF or 0 in head[:2]))
-            ):
-                self._head = head
-                return
-            encoding, mark = encoding_of(head)
-            self._head, chunk = None, head[mark:]
-            if encoding == "utf-8":
-                self._on_mark(mark)
-            else:
-                self._decoder = codecs.getincrementaldecoder(encoding)(self._errors)
-        if self._decoder is None:
-            yield chunk
-            return
-        try:
-            yield self._decoder.decode(bytes(chunk), final).encode()
-        except UnicodeDecodeError as error:
-            yield error.object[: error.start].decode(error.encoding).encode()
-            if final:
-                raise TruncatedError("Input data was truncated") from None
-            raise DecodeUnicodeError(*error.args) from None
 
 
 class Feeder:
@@ -91,6 +34,7 @@ class Feeder:
         *,
         max_size: int | None = MAX_SIZE,
         on_error: OnError = None,
+        compression: str | None = "infer",
     ) -> None:
         if on_error is not None and not callable(on_error):
             raise TypeError("on_error must be callable")
@@ -98,13 +42,18 @@ class Feeder:
         if path and not all(isinstance(step, str | int) for step in path):
             raise ValueError(f"`at` must be a path of names and indexes, got {at!r}")
         self._parser = decoder._stream(path, _checked_size(max_size), on_error)
-        self._text = _Utf8(decoder.errors, self._parser.pass_over) if is_text else None
+        self._is_text = is_text
+        self._inlet = Inlet(is_text, decoder.errors, self._parser.pass_over, compression)
         self._error: Exception | None = None
         self._closed = False
 
     def _take(self, chunk: Any, final: bool = False) -> Iterator[Iterator[Any]]:
         """Yields the records whenever there may be more of them."""
-        for piece in self._text.convert(chunk, final) if self._text else (chunk,):
+        for piece in (
+            (chunk,)
+            if self._inlet.is_plain(chunk) and not final
+            else self._inlet.pieces(chunk, final)
+        ):
             self._parser.push(piece)
             yield self._parser
         if final:
@@ -144,7 +93,8 @@ class Feeder:
 
 def feeder_from(offset: int, decoder: Any, **options: Any) -> Feeder:
     """For the lines of a UTF-8 text from a byte after its start, where no mark can stand."""
-    feeder = Feeder(decoder, False, **options)
+    feeder = Feeder(decoder, True, **options)
+    feeder._inlet.pass_head()
     feeder._parser.pass_over(offset)
     return feeder
 
@@ -155,15 +105,8 @@ def make_feeder(
     return Feeder(decoder, is_text, *args, **kwargs or {})
 
 
-def _chunks(source: Any, is_text: bool) -> Any:
-    """A context that gives the chunks."""
-    if isinstance(source, io.TextIOBase) and not is_text:
-        raise TypeError("This format is binary, so the file must be opened with 'rb'")
-    return closing(read_chunks(source))
-
-
-def iterate(feeder: Feeder, source: Any) -> Iterator[Any]:
-    with _chunks(source, feeder._text is not None) as chunks:
+def iterate(feeder: Feeder, source: Any, compression: str | None = "infer") -> Iterator[Any]:
+    with source_chunks(source, feeder._is_text, compression) as chunks:
         for chunk in chunks:
             for records in feeder._take(chunk):
                 yield from records
@@ -193,19 +136,28 @@ async def iterate_async(feeder: Feeder, source: Any) -> AsyncIterator[Any]:
             yield value
 
 
-def load(decoder: Any, is_text: bool, source: Any, max_size: int | None) -> Any:
+def load(
+    decoder: Any, is_text: bool, source: Any, max_size: int | None, compression: str | None
+) -> Any:
     limit, data, marks = _checked_size(max_size), bytearray(), [0]
-    text = _Utf8(decoder.errors, marks.append) if is_text else None
-    with _chunks(source, is_text) as chunks:
+    chunks = plain_chunks(
+        source, is_text, compression=compression, errors=decoder.errors, on_mark=marks.append
+    )
+    with closing(chunks):
         for chunk in chunks:
-            for piece in text.convert(chunk) if text else (chunk,):
-                data += memoryview(piece).tobytes() if type(piece) is not bytes else piece
+            data += chunk
             if len(data) > limit:
                 raise DecodeError(f"A value is larger than max_size ({limit} bytes)")
-    if text:
-        data += b"".join(text.convert(b"", True))
+    if not data or (is_text and data.isspace()):
+        raise _empty(len(data))
     try:
         return decoder.decode(data)
     except DecodeError as error:
         locate_in_stream(error, (marks[-1], 0, 0), None, None, True)
         raise
+
+
+def _empty(size: int) -> TruncatedError:
+    error = TruncatedError("Input data was truncated: it is empty, and holds no message")
+    error.pos = size
+    return error

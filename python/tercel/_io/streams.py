@@ -15,17 +15,24 @@ MAX_SIZE = 256 << 20
 def bind(native: Any) -> tuple[Callable[..., Any], ...]:
     """Returns load, dump, load_iter, aload_iter and dump_iter for a format."""
 
-    def load(source: Any, type: Any = ..., *, max_size: int | None = None, **options: Any) -> Any:
+    def load(
+        source: Any,
+        type: Any = ...,
+        *,
+        max_size: int | None = None,
+        compression: str | None = "infer",
+        **options: Any,
+    ) -> Any:
         """Decode the one message in a path, a file or an iterable of bytes."""
         from . import reading
 
-        return reading.load(decoder(type, options), native.is_text, source, max_size)
+        return reading.load(decoder(type, options), native.is_text, source, max_size, compression)
 
-    def dump(obj: Any, target: Any, **options: Any) -> None:
+    def dump(obj: Any, target: Any, *, compression: str | None = "infer", **options: Any) -> None:
         """Encode one message to an object with `write`, or replace the file at a path with it."""
         from . import writing
 
-        writing.dump(native, native.Encoder(**options), obj, target)
+        writing.dump(native, native.Encoder(**options), obj, target, compression)
 
     def load_iter(
         source: Any,
@@ -34,6 +41,7 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         *,
         max_size: int | None = MAX_SIZE,
         on_error: OnError = None,
+        compression: str | None = "infer",
         **options: Any,
     ) -> Iterator[Any]:
         """Decode each message, or each item of the array at the path `at`, in constant memory.
@@ -41,10 +49,12 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         `type` describes one value, and `max_size` bounds it. `on_error` is given the DecodeError of
         each bad record, after which reading goes on.
         """
-        from . import reading
+        from . import inlet, reading
 
-        feeder = decoder(type, options).feeder(at, max_size=max_size, on_error=on_error)
-        return reading.iterate(feeder, source)
+        feeder = decoder(type, options).feeder(
+            at, max_size=max_size, on_error=on_error, compression=inlet.after_reading(compression)
+        )
+        return reading.iterate(feeder, source, compression)
 
     def aload_iter(
         source: Any,
@@ -53,16 +63,25 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         *,
         max_size: int | None = MAX_SIZE,
         on_error: OnError = None,
+        compression: str | None = "infer",
         **options: Any,
     ) -> AsyncIterator[Any]:
         """`load_iter` for an async iterable of bytes, or an object with an async `read`."""
         from . import reading
 
-        feeder = decoder(type, options).feeder(at, max_size=max_size, on_error=on_error)
+        feeder = decoder(type, options).feeder(
+            at, max_size=max_size, on_error=on_error, compression=compression
+        )
         return reading.iterate_async(feeder, source)
 
     def dump_iter(
-        items: Iterable[Any], target: Any, array: bool = False, append: bool = False, **options: Any
+        items: Iterable[Any],
+        target: Any,
+        array: bool = False,
+        append: bool = False,
+        *,
+        compression: str | None = "infer",
+        **options: Any,
     ) -> None:
         """Encode each item as a message of its own, or all as one array, in constant memory.
 
@@ -70,7 +89,9 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         """
         from . import writing
 
-        writing.dump_iter(native, native.Encoder(**options), items, target, array, append)
+        writing.dump_iter(
+            native, native.Encoder(**options), items, target, array, append, compression
+        )
 
     def decoder(type: Any, options: dict[str, Any]) -> Any:
         return native.Decoder(**options) if type is ... else native.Decoder(type, **options)

@@ -1,28 +1,21 @@
 """Writing values to streams, in any format."""
 
-import io
 import os
 from bisect import bisect
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
 from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 from .._core import Raw
 from .._errors import EncodeError
-from .files import CHUNK_SIZE, compressor_of, is_path, open_target, read_chunks
+from .compression import CHUNK_SIZE, compression_shown_by, compressor_of
+from .disk import Appender
+from .files import open_target, read_chunks
+from .inlet import encoding_of
 
 # A format that need not count first may still spell an array of fewer items than this differently.
 _LOOKAHEAD = 5
-
-
-@contextmanager
-def _opened(native: Any, target: Any, append: bool = False) -> Iterator[Any]:
-    if isinstance(target, io.TextIOBase) and not native.is_text:
-        raise TypeError("This format is binary, so the file must be opened with 'wb'")
-    with open_target(target, append) as file:
-        yield file
 
 
 def _spool() -> Any:
@@ -78,8 +71,8 @@ def _stream(
             file.write(piece)
 
 
-def dump(native: Any, encoder: Any, obj: Any, target: Any) -> None:
-    with _opened(native, target) as file:
+def dump(native: Any, encoder: Any, obj: Any, target: Any, compression: str | None) -> None:
+    with open_target(target, False, compression, native.is_text) as file:
         _stream(native, file, partial(encoder._stream, obj))
 
 
@@ -103,39 +96,67 @@ def _dump_array(native: Any, encoder: Any, items: Iterator[Any], file: Any) -> N
         _stream(native, file, lambda store: encoder._stream(map(Raw, _pieces(spool)), store, count))
 
 
-def _lacks_last_newline(path: Any, first: bytes) -> bool:
-    """Whether a log of text needs a newline before `first` is added."""
-    if not os.path.isfile(path) or not os.path.getsize(path):
-        return False
-    if compressor_of(path):
+def _check_log(path: Any, compression: str | None, is_text: bool) -> None:
+    """Refuses a file that could not be read any more once messages were added to it."""
+    with open(path, "rb") as file:
+        head = file.read(1024)
+    found = compression_shown_by(head)
+    if found != compression and (found or (is_text and head.startswith((b"{", b"[")))):
+        problem = f"compressed with {found}" if found else "not compressed"
+        raise ValueError(f"Cannot append to {os.fsdecode(path)}: it is {problem}")
+    if is_text and not compression and encoding_of(head)[0] != "utf-8":
+        raise ValueError(f"Cannot append to {os.fsdecode(path)}: it is not in UTF-8")
+
+
+def _lacks_last_newline(path: Any, compression: str | None, first: bytes) -> bool:
+    """Whether a log of text, which is not empty, needs a newline before `first` is added."""
+    if compression:
         # Finding out takes reading it all, which is worth it only where two words could join.
         last = b"\n"
-        for chunk in read_chunks(path) if first[0] not in b'{["' else ():
+        for chunk in read_chunks(path, None, compression) if first[0] not in b'{["' else ():
             last = chunk
         return not last.endswith(b"\n")
     with open(path, "rb") as file:
-        head = file.read(2)
-        if 0 in head or head[0] >= 0xFE:
-            raise ValueError(f"Cannot append to {os.fsdecode(path)}: it is not in UTF-8")
         file.seek(-1, os.SEEK_END)
         return file.read(1) != b"\n"
 
 
+def _start_append(
+    log: Appender, path: Any, compression: str | None, is_text: bool, first: bytes
+) -> None:
+    if os.path.getsize(path) and os.access(path, os.R_OK):
+        # Each look takes the lock anew, since closing a file gives it up.
+        with log.locked():
+            _check_log(path, compression, is_text)
+        with log.locked():
+            if is_text and os.path.getsize(path) and _lacks_last_newline(path, compression, first):
+                first = b"\n" + first
+    log.write(first)
+
+
 def dump_iter(
-    native: Any, encoder: Any, items: Iterable[Any], target: Any, array: bool, append: bool
+    native: Any,
+    encoder: Any,
+    items: Iterable[Any],
+    target: Any,
+    array: bool,
+    append: bool,
+    compression: str | None,
 ) -> None:
     if array and append:
         raise ValueError("`append` adds separate messages, so it cannot go with `array`")
     items = iter(items)
-    with _opened(native, target, append) as file:
+    with open_target(target, append, compression, native.is_text) as file:
         if array:
             _dump_array(native, encoder, items, file)
             return
         encode = (lambda item: encoder.encode_lines((item,))) if native.is_text else encoder.encode
         messages = _encoded(encode, items)
-        if append and native.is_text and is_path(target):
+        if isinstance(file, Appender):
             for first in islice(messages, 1):
-                file.write(b"\n" + first if _lacks_last_newline(target, first) else first)
+                _start_append(
+                    file, target, compressor_of(target, compression), native.is_text, first
+                )
         write = file.write
         for message in messages:
             write(message)

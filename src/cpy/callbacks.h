@@ -19,6 +19,9 @@
     X(decimal_class, "decimal", "Decimal")                                         \
     X(enum_class, "enum", "Enum")                                                  \
     X(collector_callbacks, "gc", "callbacks")                                      \
+    X(collector_counts, "gc", "get_count")                                         \
+    X(collector_objects, "gc", "get_objects")                                      \
+    X(collector_thresholds, "gc", "get_threshold")                                 \
     X(json_nan, "json.decoder", "NaN")                                             \
     X(json_minus_infinity, "json.decoder", "NegInf")                               \
     X(json_infinity, "json.decoder", "PosInf")                                     \

@@ -32,14 +32,10 @@
     X(is_normalized, "unicodedata", "is_normalized")                               \
     X(uuid_class, "uuid", "UUID")                                                  \
     X(error_module, "tercel._errors", "")                                          \
-    X(attach_others, "tercel._errors", "attach_others")                            \
-    X(list_choices, "tercel._errors", "list_choices")                              \
-    X(list_reasons, "tercel._errors", "list_reasons")                              \
     X(locate_in_input, "tercel._errors", "locate_in_input")                        \
     X(locate_in_object, "tercel._errors", "locate_in_object")                      \
     X(locate_in_stream, "tercel._errors", "locate_in_stream")                      \
     X(redact, "tercel._errors", "redact")                                          \
-    X(take_over, "tercel._errors", "take_over")                                    \
     X(withhold_input, "tercel._errors", "withhold_input")                          \
     X(missing_step, "tercel._errors", "missing_step")                              \
     X(with_raw, "tercel._errors", "with_raw")                                      \

@@ -99,18 +99,6 @@ void *tc_typed_refuse_object(tc_decoder *d, const tc_node *node, PyObject *objec
     return tc_typed_mismatch(d, node, name_of(object));
 }
 
-/* Has a function of tercel._errors add to the raised error, which survives any failure of that but
- * a lack of memory. */
-static void annotate(tc_callback *function, PyObject *details) {
-    if (PyErr_ExceptionMatches(PyExc_MemoryError)) return;
-    PyObject *error = PyErr_GetRaisedException();
-    Py_XDECREF(tc_callback_call(function, "(OO)", error, details));
-    if (PyErr_ExceptionMatches(PyExc_MemoryError))
-        Py_DECREF(error);
-    else
-        PyErr_SetRaisedException(error);
-}
-
 void *tc_typed_refuse_choice(tc_decoder *d, const tc_node *node, const tc_choice *choice,
                              PyObject *value) {
     /* As in msgspec, only convert escapes a tag. */
@@ -124,7 +112,7 @@ void *tc_typed_refuse_choice(tc_decoder *d, const tc_node *node, const tc_choice
         PyErr_Clear();
         tc_typed_fail(d, "Integer value out of range");
     }
-    annotate(TC_CALLBACK(list_choices), choice->members);
+    tc_fault_list_choices(&d->fault, choice->members);
     return NULL;
 }
 
@@ -144,7 +132,7 @@ void *tc_typed_refuse_length(tc_decoder *d, const tc_model *model, size_t length
 
 void *tc_typed_refuse_untagged(tc_decoder *d, PyObject *reasons) {
     tc_typed_fail(d, "Value fits no member of the union");
-    if (reasons) annotate(TC_CALLBACK(list_reasons), reasons);
+    if (reasons) tc_fault_list_reasons(&d->fault, reasons);
     return NULL;
 }
 
@@ -174,15 +162,14 @@ bool tc_typed_recover(tc_decoder *d, tc_step step, PyObject *label, int depth) {
         tc_fault_step(&d->fault, step, label);
         return false;
     }
-    PyObject *pair = Py_BuildValue("(iO)", step, label ? label : Py_None);
-    for (size_t i = d->typed.error_count; pair && i > 0; i--) {
+    for (size_t i = d->typed.error_count; i > 0; i--) {
         tc_gathered_error *entry = &d->typed.errors[i - 1];
         if (entry->depth < depth) break;
         entry->depth = depth - 1;
-        if (entry->fault.steps && PyList_Append(entry->fault.steps, pair) < 0) Py_CLEAR(pair);
+        tc_fault_step(&entry->fault, step, label);
+        if (PyErr_Occurred()) return false;
     }
-    Py_XDECREF(pair);
-    return pair && d->typed.error_count < TC_MOST_ERRORS;
+    return d->typed.error_count < TC_MOST_ERRORS;
 }
 
 bool tc_typed_recover_item(tc_decoder *d, size_t index, int depth) {
@@ -198,22 +185,11 @@ bool tc_typed_recover_item(tc_decoder *d, size_t index, int depth) {
 
 /* Raises the first of the gathered errors, with the others in it. */
 static void raise_gathered(tc_decoder *d, const uint8_t *text) {
-    PyObject *errors = PyList_New(0);
-    for (size_t i = 0; errors && i < d->typed.error_count; i++) {
-        tc_gathered_error *entry = &d->typed.errors[i];
-        PyErr_SetRaisedException(Py_NewRef(entry->error));
-        tc_fault_finish_decode(&entry->fault, text, d->input.size);
-        if (!PyErr_ExceptionMatches(tc_errors.ValidationError)) {
-            Py_DECREF(errors);
-            return;
-        }
-        PyErr_Clear();
-        if (i > 0 && PyList_Append(errors, entry->error) < 0) Py_CLEAR(errors);
-    }
-    if (!errors) return;
-    PyErr_SetRaisedException(Py_NewRef(d->typed.errors[0].error));
-    annotate(TC_CALLBACK(attach_others), errors);
-    Py_DECREF(errors);
+    tc_held_error held[TC_MOST_ERRORS];
+    for (size_t i = 0; i < d->typed.error_count; i++)
+        held[i] = (tc_held_error){d->typed.errors[i].error, &d->typed.errors[i].fault};
+    if (d->typed.error_count > 0)
+        tc_fault_raise_all(held, d->typed.error_count, text, d->input.size);
 }
 
 PyObject *tc_typed_conclude(tc_decoder *d, PyObject *result, const uint8_t *text) {

@@ -48,7 +48,7 @@ def compressor_of(path: Any, compression: str | None = "infer") -> str | None:
 def _module(compression: str) -> Any:
     if compression != "zstd":
         return import_module({"gzip": "zlib", "xz": "lzma"}.get(compression, compression))
-    with needing("zstd"):
+    with needing("zstd", "zstd compression"):
         return import_module(
             "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
         )

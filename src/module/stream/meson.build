@@ -1,0 +1,1 @@
+# The stream parser. parser.h has the map.

@@ -16,7 +16,7 @@ from .streams import MAX_SIZE
 OnError = Callable[[DecodeError], object] | None
 
 
-def _checked_size(max_size: int | None) -> int:
+def checked_size(max_size: int | None) -> int:
     if max_size is not None and operator.index(max_size) < 1:
         raise ValueError(f"`max_size` must be positive, got {max_size}")
     return min(max_size or sys.maxsize, sys.maxsize)
@@ -41,7 +41,7 @@ class Feeder:
         path = parse_path(at)
         if path and not all(isinstance(step, str | int) for step in path):
             raise ValueError(f"`at` must be a path of names and indexes, got {at!r}")
-        self._parser = decoder._stream(path, _checked_size(max_size), on_error)
+        self._parser = decoder._stream(path, checked_size(max_size), on_error)
         self._is_text = is_text
         self._inlet = Inlet(is_text, decoder.errors, self._parser.pass_over, compression)
         self._error: Exception | None = None
@@ -139,7 +139,7 @@ async def iterate_async(feeder: Feeder, source: Any) -> AsyncIterator[Any]:
 def load(
     decoder: Any, is_text: bool, source: Any, max_size: int | None, compression: str | None
 ) -> Any:
-    limit, data, marks = _checked_size(max_size), bytearray(), [0]
+    limit, data, marks = checked_size(max_size), bytearray(), [0]
     chunks = plain_chunks(
         source, is_text, compression=compression, errors=decoder.errors, on_mark=marks.append
     )

@@ -145,18 +145,31 @@ def dump_iter(
 ) -> None:
     if array and append:
         raise ValueError("`append` adds separate messages, so it cannot go with `array`")
-    items = iter(items)
-    with open_target(target, append, compression, native.is_text) as file:
-        if array:
-            _dump_array(native, encoder, items, file)
-            return
-        encode = (lambda item: encoder.encode_lines((item,))) if native.is_text else encoder.encode
-        messages = _encoded(encode, items)
-        if isinstance(file, Appender):
-            for first in islice(messages, 1):
-                _start_append(
-                    file, target, compressor_of(target, compression), native.is_text, first
-                )
+    if array:
+        with open_target(target, False, compression, native.is_text) as file:
+            _dump_array(native, encoder, iter(items), file)
+        return
+    encode = (lambda item: encoder.encode_lines((item,))) if native.is_text else encoder.encode
+    dump_messages(encode, items, target, append, compression, native.is_text)
+
+
+def dump_messages(
+    encode: Callable[[Any], bytes],
+    items: Iterable[Any],
+    target: Any,
+    append: bool,
+    compression: str | None,
+    is_text: bool = True,
+    if_empty: bytes = b"",
+) -> None:
+    """Writes what `encode` makes of each item, in any format, or else `if_empty`."""
+    messages = _encoded(encode, iter(items))
+    with open_target(target, append, compression, is_text) as file:
+        first = next(messages, if_empty)
+        if first and isinstance(file, Appender):
+            _start_append(file, target, compressor_of(target, compression), is_text, first)
+        elif first:
+            file.write(first)
         write = file.write
         for message in messages:
             write(message)

@@ -1,5 +1,5 @@
-/* Errors, and the path to them, which is gathered while the walk unwinds. tercel/_errors.py has the
- * classes and writes the notes. */
+/* Errors, and the path to them, which is gathered while the walk unwinds. tercel._errors has the
+ * classes, and words the notes when someone reads them. */
 #ifndef TC_IO_FAULT_H
 #define TC_IO_FAULT_H
 
@@ -31,7 +31,7 @@ extern TC_INTERNAL tc_error_table tc_errors;
 
 int tc_errors_init(void);
 
-/* These match the constants in tercel/_errors.py. */
+/* These match the constants in tercel._errors.wording. */
 typedef enum {
     TC_STEP_INDEX, /* into an array */
     TC_STEP_VALUE, /* to the value of a dict's key */
@@ -41,7 +41,7 @@ typedef enum {
 
 typedef struct {
     /* Set while one of tercel's own errors is raised, and not for a hook's, which passes untouched.
-     * Only fault.c looks inside it. */
+     * It holds the steps so far and the other facts (facts.h), and only fault.c looks inside. */
     PyObject *steps;
     Py_ssize_t position; /* in the input; -1 where there is none */
 } tc_fault;
@@ -49,13 +49,14 @@ typedef struct {
 /* Makes the exception that is raised now one of tercel's own. */
 TC_COLD void tc_fault_adopt(tc_fault *fault, Py_ssize_t position);
 
-/* Raises an instance of `type` and returns NULL. The format is PyUnicode_FromFormat's. */
+/* Raises an instance of `type` and returns NULL. The format is tc_message_format's. */
 TC_COLD void *tc_fault_raise(tc_fault *fault, PyObject *type, Py_ssize_t position,
                              const char *format, ...);
 TC_COLD void *tc_fault_raise_v(tc_fault *fault, PyObject *type, Py_ssize_t position,
                                const char *format, va_list arguments);
 
-/* Replaces the exception that is raised now with a `type` that has the same arguments. */
+/* Replaces the exception that is raised now with a `type` that has the same arguments. A
+ * MemoryError or a KeyboardInterrupt is never replaced, here or below. */
 TC_COLD void *tc_fault_recast(tc_fault *fault, PyObject *type, Py_ssize_t position);
 
 /* Replaces it with a `type` that has its message, and has it as the cause. A ValidationError takes

@@ -49,10 +49,10 @@ def test_every_prefix_is_truncated():
         assert (type(error), error.pos) == (tercel.TruncatedError, size)
 
 
-def test_the_note_has_the_path_and_an_excerpt():
-    assert error_for('{"a": [1,\n  {"b c": ?}]}').__notes__ == [
-        "at `$.a[1]['b c']`, byte 20, line 2, column 11:\n      {\"b c\": ?}]}\n              ^"
-    ]
+def test_the_note_has_the_place_and_the_excerpt_has_the_text():
+    error = error_for('{"a": [1,\n  {"b c": ?}]}')
+    assert error.__notes__ == ["at `$.a[1]['b c']`, byte 20, line 2, column 11"]
+    assert error.excerpt == '  {"b c": ?}]}\n          ^'
 
 
 def test_the_note_is_short_for_a_long_line():
@@ -69,6 +69,9 @@ def test_the_note_is_short_for_a_long_line():
         ("{}".encode("utf-32-be"), "UTF-32"),
         (b"\x1f\x8b\x08\x00", "gzip"),
         (b"[1, // one\n]", "no comments"),
+        (b"[1 /* one */]", "`comments=True`"),
+        (b"[1,]", "`trailing_commas=True`"),
+        (b'{"a": 1, }', "`trailing_commas=True`"),
         (b"{'a': 1}", "double quotes"),
         (b"[NaN]", "allow_nan"),
         (b"[-Infinity]", "allow_nan"),

@@ -148,9 +148,9 @@ class Meta:
         given = {name: arguments[name] for name in _SETTINGS if arguments[name] is not None}
         for name, value in given.items():
             _check(name, value)
-        for strict, inclusive in ("gt", "ge"), ("lt", "le"):
-            if strict in given and inclusive in given:
-                raise ValueError(f"Cannot specify both `{strict}` and `{inclusive}`")
+        for exclusive, inclusive in ("gt", "ge"), ("lt", "le"):
+            if exclusive in given and inclusive in given:
+                raise ValueError(f"Cannot specify both `{exclusive}` and `{inclusive}`")
         if len({name in _NUMERIC for name in CONSTRAINTS if name in given}) > 1:
             raise ValueError(
                 "Cannot mix numeric constraints (gt, lt, ...) with non-numeric constraints "

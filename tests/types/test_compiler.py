@@ -68,7 +68,7 @@ REFUSED = [
     (Path | Custom, "more than one custom type"),
     (Annotated[A | B, Untagged] | dict, "more than one dict-like type"),
     (Literal[1.5], "Literal may only contain"),
-    (enum.Enum("E", {"a": 1.5}), "all str or all int"),
+    (enum.Enum("E", {"a": 1, "b": "b"}), "all str or all int"),
     (Annotated[str, Meta(gt=1)], "Can only set `gt` on a numeric type"),
     (Annotated[str | None, Meta(gt=1)], "Can only set `gt` on a numeric type"),
     (Annotated[int | float, Meta(gt=1)], "Can only set `gt` on a numeric type"),
@@ -91,11 +91,6 @@ def test_a_refusal_names_the_field():
     with pytest.raises(TypeError) as caught:
         tercel.json.Decoder(list[tercel.defstruct("Outer", [("ok", int), ("bad", dict[int])])])
     assert caught.value.__notes__ == ["in `Outer.bad`"]
-
-
-def test_init_only_fields_are_refused():
-    with pytest.raises(TypeError, match="InitVar"):
-        tercel.json.Decoder(dataclasses.make_dataclass("A", [("x", dataclasses.InitVar[int])]))
 
 
 @pytest.mark.parametrize(

@@ -5,8 +5,7 @@ from typing import Annotated, Generic, NewType, Optional, TypeVar
 
 import pytest
 
-from tercel import Meta, UnsetType, Untagged
-from tercel._meta import After, Before, Codec
+from tercel import After, Before, Codec, Meta, UnsetType, Untagged
 from tercel._types.resolve import resolve
 
 T = TypeVar("T")

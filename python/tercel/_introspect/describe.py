@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from contextlib import suppress
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ForwardRef, Never
 
 from .._core import to_builtins
-from .._meta import Meta
 from .._struct import NODEFAULT, UNSET
 from .._types.compiler import Compiler
-from .._types.fields import fields_of
-from .._types.resolve import ARRAYS, MAPS, MODELS, Memo, Resolved, resolve
+from .._types.discriminators import Discriminator, Indistinct
+from .._types.enums import encoded
+from .._types.fields import ModelField, computed_of, fields_of, other_items_of
+from .._types.kinds import ARRAYS, KINDS, MAPS, MODELS
+from .._types.resolve import Memo, Resolved, resolve
+from .._types.unions import discriminator_of
 from . import descriptions as info
 
 if TYPE_CHECKING:
@@ -20,32 +24,7 @@ if TYPE_CHECKING:
 Model = info.StructType | info.DataclassType | info.TypedDictType | info.NamedTupleType
 
 _CLASSES: dict[str, Callable[..., Any]] = {
-    "any": info.AnyType,
-    "none": info.NoneType,
-    "bool": info.BoolType,
-    "int": info.IntType,
-    "float": info.FloatType,
-    "decimal": info.DecimalType,
-    "str": info.StrType,
-    "bytes": info.BytesType,
-    "bytearray": info.ByteArrayType,
-    "memoryview": info.MemoryViewType,
-    "datetime": info.DateTimeType,
-    "time": info.TimeType,
-    "date": info.DateType,
-    "timedelta": info.TimeDeltaType,
-    "uuid": info.UUIDType,
-    "raw": info.RawType,
-    "list": info.ListType,
-    "set": info.SetType,
-    "frozenset": info.FrozenSetType,
-    "tuple": info.VarTupleType,
-    "dict": info.DictType,
-    "frozendict": info.FrozenDictType,
-    "struct": info.StructType,
-    "dataclass": info.DataclassType,
-    "typeddict": info.TypedDictType,
-    "namedtuple": info.NamedTupleType,
+    name: getattr(info, kind.description) for name, kind in KINDS.items()
 }
 _LITERAL_ORDER = (type(None), bool, int, str)
 
@@ -63,17 +42,32 @@ def merge_json(base: dict[str, Any], overrides: dict[str, Any]) -> dict[str, Any
     return merged
 
 
-def _with_metadata(described: info.Type, metas: list[Meta]) -> info.Type:
+def _literal_order(value: Any) -> tuple[int, Any]:
+    return _LITERAL_ORDER.index(type(encoded(value))), encoded(value)
+
+
+def _named(alias: Any) -> Any:
+    if isinstance(alias, ForwardRef):
+        return SimpleNamespace(__name__=alias.__forward_arg__, __module__=alias.__forward_module__)
+    return alias
+
+
+def _with_metadata(described: info.Type, found: Resolved) -> info.Type:
     schema: dict[str, Any] = {}
     extra: dict[Any, Any] = {}
-    for meta in metas:
+    for meta in found.metas:
         for name in "title", "description", "examples":
             if (value := getattr(meta, name)) is not None:
                 schema[name] = value
         if meta.extra_json_schema:
             schema = merge_json(schema, to_builtins(meta.extra_json_schema, str_keys=True))
         extra.update(meta.extra or {})
-    return info.Metadata(described, schema or None, extra or None) if schema or extra else described
+    before, after = tuple(found.before), tuple(found.after)
+    if schema or extra or before or after or found.codec or found.strict is not None:
+        return info.Metadata(
+            described, schema or None, extra or None, before, after, found.codec, found.strict
+        )
+    return described
 
 
 class Describer:
@@ -86,6 +80,8 @@ class Describer:
         self.recursive_aliases: dict[int, Any] = {}
         self.customs: dict[int, Resolved] = {}
         self.untagged: set[int] = set()
+        self.discriminators: dict[int, Discriminator] = {}
+        self.declarations: dict[int, ModelField] = {}
         self._compiler = Compiler()
         self._models: Memo[info.Type] = Memo()
         self._aliased: Memo[info.Type] = Memo()
@@ -99,6 +95,10 @@ class Describer:
         while self._unfilled:
             self._fill(*self._unfilled.pop())
         return root
+
+    def model_of(self, member: Resolved) -> info.Type:
+        """The description of a model that has been described already."""
+        return self._model(member)
 
     def describe_array(self, array: ArrayType, element: info.Type) -> info.Type:
         """The nested lists of a numpy array. Any number of dimensions takes a recursive type."""
@@ -117,20 +117,42 @@ class Describer:
             )
         return self._arrays[array.scalar]
 
+    def _field(self, model: Resolved, field: ModelField) -> info.Field:
+        is_absent = field.default is UNSET and model.kind != "namedtuple"
+        described = info.Field(
+            field.name,
+            field.key,
+            self._type(field.annotation),
+            field.required,
+            NODEFAULT if is_absent else field.default,
+            field.factory,
+            field.aliases,
+            field.flatten,
+            field.secret,
+            field.init_only,
+        )
+        self.declarations[id(described)] = field
+        return described
+
+    def _computed_type(self, annotation: Any) -> info.Type:
+        """A property may return what no decoder takes, since it is only encoded."""
+        try:
+            found = resolve(annotation)
+        except TypeError:
+            return info.AnyType()
+        return self._resolved(found)
+
     def _fill(self, found: Resolved, model: Model) -> None:
-        fields = [
-            info.Field(
-                field.name,
-                field.key,
-                self._type(field.annotation),
-                field.required,
-                NODEFAULT
-                if field.default is UNSET and found.kind != "namedtuple"
-                else field.default,
-                field.factory,
+        fields = [self._field(found, field) for field in fields_of(found)]
+        if isinstance(model, info.StructType | info.DataclassType):
+            model.computed = tuple(
+                info.Field(name, key, self._computed_type(annotation), False)
+                for name, key, annotation in computed_of(found)
             )
-            for field in fields_of(found)
-        ]
+        elif isinstance(model, info.TypedDictType):
+            others = other_items_of(found)
+            model.closed = others is Never
+            model.extra_items = None if others is None or model.closed else self._type(others)
         if found.kind == "typeddict":
             fields.sort(key=lambda field: field.name)
         elif found.kind == "dataclass":
@@ -141,17 +163,30 @@ class Describer:
         return self._resolved(resolve(annotation))
 
     def _resolved(self, found: Resolved) -> info.Type:
-        if found.kind in MODELS:
+        if found.codec:
+            described = self._wire(found, found.codec.wire)
+        elif found.kind in MODELS:
             described = self._model(found)
         elif found.alias is None:
             described = self._shell(found)
             self._add_children(found, described)
         else:
             described = self._alias(found)
-        return _with_metadata(described, found.metas)
+        return _with_metadata(described, found)
+
+    def _wire(self, coded: Resolved, annotation: Any) -> info.Type:
+        """A wire may contain the class or the alias whose codec it serves."""
+        wire, name = resolve(annotation), coded.alias or coded.bare
+        if wire.alias is None and wire.kind not in MODELS and not wire.codec:
+            return _with_metadata(self._shared((annotation,), wire, name), wire)
+        return self._resolved(wire)
 
     def _alias(self, found: Resolved) -> info.Type:
-        key = found.alias, found.untagged, *found.constraints.items()
+        members = [(*m.constraints.items(), m.epoch, m.strict) for m in (found, *found.members)]
+        return self._shared((found.alias, found.untagged, *members), found, found.alias)
+
+    def _shared(self, key: Any, found: Resolved, name: Any) -> info.Type:
+        """One description for each key. If it turns out to contain itself, it gets the name."""
         if (described := self._aliased.get(key)) is None:
             described = self._shell(found)
             self._aliased.add(key, described)
@@ -159,7 +194,7 @@ class Describer:
             self._add_children(found, described)
             self._open.remove(id(described))
         elif id(described) in self._open:
-            self.recursive_aliases[id(described)] = found.alias
+            self.recursive_aliases[id(described)] = _named(name)
         return described
 
     def _model(self, found: Resolved) -> info.Type:
@@ -180,8 +215,7 @@ class Describer:
         if kind == "enum":
             return info.EnumType(found.cls)
         if kind == "literal":
-            values = sorted(found.args, key=lambda v: (_LITERAL_ORDER.index(type(v)), v))
-            return info.LiteralType(tuple(values))
+            return info.LiteralType(tuple(sorted(found.args, key=_literal_order)))
         if kind == "fixed_tuple":
             return info.TupleType(())
         if kind == "native" and found.cls.__name__ == "Ext":
@@ -193,6 +227,12 @@ class Describer:
             described = info.UnionType(())
             if found.untagged:
                 self.untagged.add(id(described))
+            else:
+                with suppress(Indistinct):
+                    if discriminator := discriminator_of(found):
+                        self.discriminators[id(described)] = discriminator
+        elif found.epoch:
+            described = _CLASSES[kind](**found.constraints, epoch=found.epoch)
         else:
             described = _CLASSES[kind](*[None] * len(found.args), **found.constraints)
         return described

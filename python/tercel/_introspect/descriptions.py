@@ -1,10 +1,29 @@
 """The classes of `tercel.inspect`."""
 
+from collections.abc import Callable
 from decimal import Decimal
 from enum import Enum
+from reprlib import recursive_repr
 from typing import Any
 
+from .._meta import Codec
 from .._struct import NODEFAULT, Struct, field
+
+
+def _repr_hiding(*names: str) -> Callable[[Any], str]:
+    """A repr without these attributes while they have their defaults, as msgspec lacks them."""
+
+    @recursive_repr()
+    def show(self: Any) -> str:
+        cls = type(self)
+        defaults = dict(
+            zip(cls.__struct_fields__[::-1], cls.__struct_defaults__[::-1], strict=False)
+        )
+        values = {name: getattr(self, name) for name in cls.__struct_fields__}
+        shown = [f"{n}={v!r}" for n, v in values.items() if n not in names or v != defaults[n]]
+        return f"{cls.__name__}({', '.join(shown)})"
+
+    return show
 
 
 class Type(Struct):
@@ -12,11 +31,20 @@ class Type(Struct):
 
 
 class Metadata(Type):
-    """`type`, with what `Meta` says of it besides constraints."""
+    """`type`, with what its markers say of it besides constraints.
+
+    With a `codec`, `type` describes the codec's wire, which is what messages hold.
+    """
 
     type: Type
     extra_json_schema: dict[str, Any] | None = None
     extra: dict[Any, Any] | None = None
+    before: tuple[Callable[[Any], Any], ...] = ()
+    after: tuple[Callable[[Any], Any], ...] = ()
+    codec: Codec | None = None
+    strict: bool | None = None
+
+    __repr__ = _repr_hiding("before", "after", "codec", "strict")
 
 
 class AnyType(Type):
@@ -49,6 +77,9 @@ class FloatType(Type):
     lt: float | None = None
     le: float | None = None
     multiple_of: float | None = None
+    finite: bool | None = None
+
+    __repr__ = _repr_hiding("finite")
 
 
 class DecimalType(Type, repr_omit_defaults=True):
@@ -59,6 +90,7 @@ class DecimalType(Type, repr_omit_defaults=True):
     lt: Decimal | float | None = None
     le: Decimal | float | None = None
     multiple_of: Decimal | float | None = None
+    finite: bool | None = None
 
 
 class StrType(Type):
@@ -91,9 +123,15 @@ class MemoryViewType(Type):
 
 
 class DateTimeType(Type):
-    """`datetime.datetime`: aware if `tz` is True, naive if it is False."""
+    """`datetime.datetime`: aware if `tz` is True, naive if it is False.
+
+    With `epoch`, messages hold a count of that unit.
+    """
 
     tz: bool | None = None
+    epoch: str | None = None
+
+    __repr__ = _repr_hiding("epoch")
 
 
 class TimeType(Type):
@@ -107,7 +145,11 @@ class DateType(Type):
 
 
 class TimeDeltaType(Type):
-    """`datetime.timedelta`."""
+    """`datetime.timedelta`. With `epoch`, messages hold a count of that unit."""
+
+    epoch: str | None = None
+
+    __repr__ = _repr_hiding("epoch")
 
 
 class UUIDType(Type):
@@ -129,9 +171,9 @@ class EnumType(Type):
 
 
 class LiteralType(Type):
-    """`typing.Literal`. `values` are sorted: None, then bools, ints and strs."""
+    """`typing.Literal`. `values` are sorted by what messages hold: None, bools, ints and strs."""
 
-    values: tuple[bool | str | int | None, ...]
+    values: tuple[bool | str | int | Enum | None, ...]
 
 
 class CustomType(Type):
@@ -203,6 +245,7 @@ class Field(Struct):
     """One field of a class. `encode_name` is what messages call it.
 
     A `default` or `default_factory` that it lacks is `NODEFAULT`; an optional field may lack both.
+    `aliases`, `flatten` and `secret` are options of `field`, and `init_only` marks an `InitVar`.
     """
 
     name: str
@@ -211,13 +254,26 @@ class Field(Struct):
     required: bool = True
     default: Any = field(default_factory=lambda: NODEFAULT)
     default_factory: Any = field(default_factory=lambda: NODEFAULT)
+    aliases: tuple[str, ...] = ()
+    flatten: bool = False
+    secret: bool = False
+    init_only: bool = False
+
+    __repr__ = _repr_hiding("aliases", "flatten", "secret", "init_only")
 
 
 class TypedDictType(Type):
-    """A `TypedDict`, with its fields sorted by name."""
+    """A `TypedDict`, with its fields sorted by name.
+
+    Other keys are refused if it is `closed`, and kept if it has `extra_items`.
+    """
 
     cls: type
     fields: tuple[Field, ...]
+    closed: bool = False
+    extra_items: Type | None = None
+
+    __repr__ = _repr_hiding("closed", "extra_items")
 
 
 class NamedTupleType(Type):
@@ -232,6 +288,9 @@ class DataclassType(Type):
 
     cls: type
     fields: tuple[Field, ...]
+    computed: tuple[Field, ...] = ()
+
+    __repr__ = _repr_hiding("computed")
 
 
 class StructType(Type):
@@ -243,3 +302,6 @@ class StructType(Type):
     tag: str | int | None = None
     array_like: bool = False
     forbid_unknown_fields: bool = False
+    computed: tuple[Field, ...] = ()
+
+    __repr__ = _repr_hiding("computed")

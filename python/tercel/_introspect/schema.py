@@ -2,32 +2,28 @@
 
 from __future__ import annotations
 
+import math
 import re
 import textwrap
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
-from typing import Any, get_args, get_origin
+from enum import Flag
+from typing import Any, Literal, get_args, get_origin
 
 from .._core import to_builtins
 from .._struct import NODEFAULT
 from .._types.adapted import adapter_for
+from .._types.discriminators import Discriminator
+from .._types.enums import encoded
+from .._types.kinds import KINDS
 from . import descriptions as info
 from .describe import Describer, Model, merge_json
 
 Schema = dict[str, Any]
 SchemaHook = Callable[[type], Schema]
 
-_FIXED: dict[type, Schema] = {
-    info.AnyType: {},
-    info.RawType: {},
-    info.NoneType: {"type": "null"},
-    info.BoolType: {"type": "boolean"},
-    info.DateType: {"type": "string", "format": "date"},
-    info.TimeDeltaType: {"type": "string", "format": "duration"},
-    info.UUIDType: {"type": "string", "format": "uuid"},
-    info.DecimalType: {"type": "string", "format": "decimal"},
-}
+_BASE_SCHEMAS = {getattr(info, kind.description): kind.schema for kind in KINDS.values()}
 _NUMBER_KEYWORDS = {
     "ge": "minimum",
     "gt": "exclusiveMinimum",
@@ -48,8 +44,17 @@ def _keywords(described: info.Type, names: dict[str, str]) -> Schema:
     return {keyword: value for keyword, value in values.items() if value is not None}
 
 
-def _bare(described: info.Type) -> info.Type:
-    return described.type if isinstance(described, info.Metadata) else described
+def bare(described: info.Type) -> info.Type:
+    while isinstance(described, info.Metadata):
+        described = described.type
+    return described
+
+
+def documentation(described: info.Type) -> Schema:
+    """The keywords that `Meta` adds, to the type itself or to its codec's wire."""
+    if not isinstance(described, info.Metadata):
+        return {}
+    return documentation(described.type) | (described.extra_json_schema or {})
 
 
 def _title(named: Any) -> str:
@@ -60,7 +65,7 @@ def _title(named: Any) -> str:
     return f"{origin.__name__}[{', '.join(arguments)}]"
 
 
-def _component_names(components: list[Any]) -> list[str]:
+def component_names(components: list[Any]) -> list[str]:
     """Classes that share a title are told apart by their modules, and then by number."""
 
     def full(named: Any) -> str:
@@ -94,23 +99,36 @@ def _docstring(cls: Any) -> str:
     return doc
 
 
-class _Generator:
-    def __init__(self, schema_hook: SchemaHook | None, ref_template: str) -> None:
-        self._hook, self._ref_template = schema_hook, ref_template
+class ObjectParts:
+    """What a model's fields add to its schema. `dependent` is `dependentRequired`."""
+
+    def __init__(self, properties: Schema, required: list[str]) -> None:
+        self.properties, self.required = properties, required
+        self.dependent: dict[str, list[str]] = {}
+        self.others: Schema | bool = True
+
+
+class Generator:
+    def __init__(
+        self, schema_hook: SchemaHook | None, ref_template: str, *, for_openapi: bool = False
+    ) -> None:
+        self._hook, self._ref_template, self._for_openapi = schema_hook, ref_template, for_openapi
         self._describer = Describer()
         # The tables are keyed by the `id` of descriptions, which may have cycles.
         self._components: dict[int, tuple[Any, info.Type]] = {}
         self._names: dict[int, str] = {}
         self._hooked: dict[int, Schema] = {}
-        self._adapted: dict[int, tuple[info.Type, str | None]] = {}
+        self._adapted: dict[int, tuple[info.Type, Mapping[str, Any]]] = {}
 
     def generate(self, types: Iterable[Any]) -> tuple[tuple[Schema, ...], Schema]:
         roots = [self._describer.describe(annotation) for annotation in types]
         self._find_components(roots)
-        names = _component_names([named for named, _ in self._components.values()])
+        names = component_names([named for named, _ in self._components.values()])
         self._names = dict(zip(self._components, names, strict=True))
-        schemas = tuple(map(self._schema, roots))
-        return schemas, {
+        return tuple(map(self._schema, roots)), self._definitions()
+
+    def _definitions(self) -> Schema:
+        return {
             self._names[key]: self._inline(described)
             for key, (_, described) in self._components.items()
         }
@@ -121,7 +139,7 @@ class _Generator:
         named: Any
         while stack:
             outer = stack.pop()
-            described = _bare(outer)
+            described = bare(outer)
             if isinstance(described, info.EnumType):
                 key, named = id(described.cls), described.cls
             elif isinstance(described, Model):
@@ -134,10 +152,9 @@ class _Generator:
             if named is not None:
                 self._components[key] = named, described
             if isinstance(described, info.CustomType):
-                documented = isinstance(outer, info.Metadata) and outer.extra_json_schema
-                stack += self._settle_custom(described, bool(documented))
+                stack += self._settle_custom(described, bool(documentation(outer)))
             else:
-                stack += reversed(_children(described))
+                stack += reversed(self._children(described))
 
     def _settle_custom(self, custom: info.CustomType, documented: bool) -> list[info.Type]:
         """Finds where its schema comes from. Returns the type that stands in for it, if any."""
@@ -149,7 +166,7 @@ class _Generator:
                 return []
         if documented:
             return []
-        adapter = adapter_for(self._describer.customs[id(custom)])
+        adapter = adapter_for(self._describer.customs[id(custom)].bare)
         if adapter is None:
             raise TypeError(
                 "Generating JSON schema for custom types requires either:\n"
@@ -157,10 +174,10 @@ class _Generator:
                 "- annotating the type with `Meta(extra_json_schema=...)`\n"
                 f"\ntype {custom.cls!r} is not supported"
             )
-        plain = self._describer.describe(adapter.annotation)
+        plain = self._describer.describe(adapter.wire)
         if adapter.array is not None:
             plain = self._describer.describe_array(adapter.array, plain)
-        self._adapted[id(custom)] = plain, adapter.format
+        self._adapted[id(custom)] = plain, adapter.schema
         return [plain]
 
     def _ref(self, described: info.Type) -> str | None:
@@ -168,8 +185,8 @@ class _Generator:
         return self._ref_template.format(name=self._names[key]) if key in self._names else None
 
     def _schema(self, outer: info.Type) -> Schema:
-        described = _bare(outer)
-        extra = isinstance(outer, info.Metadata) and outer.extra_json_schema
+        described = bare(outer)
+        extra = documentation(outer)
         ref = self._ref(described)
         schema = self._inline(described) if ref is None else {"$ref": ref}
         if not extra:
@@ -179,35 +196,32 @@ class _Generator:
         return {**extra, **schema}
 
     def _inline(self, described: info.Type) -> Schema:
+        base = dict(_BASE_SCHEMAS[type(described)] or {})
         match described:
             case info.IntType() | info.FloatType():
-                kind = "integer" if isinstance(described, info.IntType) else "number"
                 bounds = _keywords(described, _NUMBER_KEYWORDS)
-                plain = {k: v if type(v) is int else float(v) for k, v in bounds.items()}
-                return {"type": kind, **plain}
+                return base | {k: v if type(v) is int else float(v) for k, v in bounds.items()}
             case info.StrType():
-                return {"type": "string", **_keywords(described, _STRING_KEYWORDS)}
+                return base | _keywords(described, _STRING_KEYWORDS)
             case info.BytesType() | info.ByteArrayType() | info.MemoryViewType():
                 sizes = _keywords(described, {"max_length": "maxLength", "min_length": "minLength"})
-                lengths = {keyword: (size + 2) // 3 * 4 for keyword, size in sizes.items()}
-                return {"type": "string", "contentEncoding": "base64", **lengths}
+                return base | {keyword: (size + 2) // 3 * 4 for keyword, size in sizes.items()}
+            case info.DateTimeType(epoch=str()) | info.TimeDeltaType(epoch=str()):
+                return {"type": "integer"}
             case info.DateTimeType(tz=True):
-                return {"type": "string", "format": "date-time"}
+                return base | {"format": "date-time"}
             case info.TimeType(tz=bool(aware)):
-                return {"type": "string", "format": "time" if aware else "partial-time"}
-            case info.DateTimeType() | info.TimeType():
-                return {"type": "string"}
+                return base | {"format": "time" if aware else "partial-time"}
             case info.LiteralType():
-                return {"enum": list(described.values)}
+                return self._choice([encoded(value) for value in described.values])
             case info.EnumType():
-                values = sorted(member.value for member in described.cls)
-                return {**self._heading(described.cls), "enum": values}
+                return self._heading(described.cls) | self._enum(described.cls)
             case info.CollectionType():
-                return self._array(described)
+                return self._array(described, base)
             case info.TupleType():
                 return self._tuple(described)
             case info.DictType() | info.FrozenDictType():
-                return self._map(described)
+                return self._map(described, base)
             case info.UnionType():
                 return self._union(described)
             case info.CustomType():
@@ -215,8 +229,19 @@ class _Generator:
             case info.ExtType():
                 raise TypeError("json-schema doesn't support msgpack Ext types")
         if isinstance(described, Model):
-            return {**self._heading(described.cls), **self._model(described)}
-        return dict(_FIXED[type(described)])
+            return self._heading(described.cls) | self._model(described)
+        return base
+
+    def _choice(self, values: list[Any]) -> Schema:
+        return {"enum": values}
+
+    def _enum(self, cls: Any) -> Schema:
+        # Flags combine, so their values are too many to list.
+        if issubclass(cls, Flag):
+            return {"type": "integer"}
+        values = [to_builtins(member.value, str_keys=True) for member in cls]
+        is_sortable = set(map(type, values)) in ({int}, {str})
+        return self._choice(sorted(values) if is_sortable else _as_json(values))
 
     @staticmethod
     def _heading(cls: Any) -> Schema:
@@ -225,27 +250,23 @@ class _Generator:
 
     def _custom(self, custom: info.CustomType) -> Schema:
         if id(custom) in self._adapted:
-            plain, format = self._adapted[id(custom)]
-            return {**self._schema(plain), **({"format": format} if format else {})}
+            plain, keywords = self._adapted[id(custom)]
+            return {**self._schema(plain), **keywords}
         return dict(self._hooked.get(id(custom), {}))
 
-    def _array(self, array: info.CollectionType) -> Schema:
+    def _array(self, array: info.CollectionType, base: Schema) -> Schema:
         schema: Schema = {"type": "array"}
         if not isinstance(array.item_type, info.AnyType):
             schema["items"] = self._schema(array.item_type)
-        schema.update(_keywords(array, _ARRAY_KEYWORDS))
-        if isinstance(array, info.SetType | info.FrozenSetType):
-            schema["uniqueItems"] = True
-        return schema
+        return schema | _keywords(array, _ARRAY_KEYWORDS) | base
 
     def _tuple(self, described: info.TupleType) -> Schema:
         items = [self._schema(item) for item in described.item_types]
         schema: Schema = {"type": "array", "minItems": len(items), "maxItems": len(items)}
         return {**schema, "prefixItems": items, "items": False} if items else schema
 
-    def _map(self, described: _Map) -> Schema:
-        schema: Schema = {"type": "object"}
-        if isinstance(_bare(described.key_type), info.StrType):
+    def _map(self, described: _Map, schema: Schema) -> Schema:
+        if isinstance(bare(described.key_type), info.StrType):
             names = self._schema(described.key_type)
             del names["type"]
             if names:
@@ -255,78 +276,198 @@ class _Generator:
         return schema | _keywords(described, _OBJECT_KEYWORDS)
 
     def _union(self, union: info.UnionType) -> Schema:
-        """The other members come first, then the Structs that are objects, then null."""
+        """The other members come first, then the models that are objects, then null."""
         if id(union) in self._describer.untagged:
             return {"anyOf": [self._schema(member) for member in union.types]}
-        options, structs, nulls = [], {}, []
-        for member in union.types:
-            bare = _bare(member)
-            if isinstance(bare, info.StructType) and not bare.array_like:
-                structs[bare.tag] = bare
-            elif isinstance(bare, info.NoneType):
+        discriminator = self._describer.discriminators.get(id(union))
+        structs: list[info.StructType] = []
+        options, nulls = [], []
+        for member in union_members(union, self._describer) if discriminator else union.types:
+            inner = bare(member)
+            if isinstance(inner, info.StructType) and not inner.array_like:
+                structs += [inner] * all(inner is not struct for struct in structs)
+            elif isinstance(inner, info.NoneType):
                 nulls.append(self._schema(member))
-            else:
+            elif not (discriminator and isinstance(inner, info.DataclassType | info.TypedDictType)):
                 options.append(self._schema(member))
-        refs = [self._schema(struct) for struct in structs.values()]
-        if len(refs) > 1:
-            discriminator = {
-                "propertyName": next(iter(structs.values())).tag_field,
-                "mapping": {tag: self._ref(struct) for tag, struct in structs.items()},
-            }
-            refs = [{"anyOf": refs, "discriminator": discriminator}]
-        options += refs + nulls
+        if discriminator:
+            options.append(self._discriminated(discriminator))
+        elif len(structs) > 1 and all(struct.tag is not None for struct in structs):
+            options.append(self._tagged(str(structs[0].tag_field), [(s.tag, s) for s in structs]))
+        else:
+            options += map(self._schema, structs)
+        options += nulls
         return options[0] if len(options) == 1 else {"anyOf": options}
 
-    def _field(self, model: Model, field: info.Field) -> Schema:
-        schema = self._schema(field.type)
-        if field.default is not NODEFAULT:
-            schema["default"] = to_builtins(field.default, str_keys=True)
-        elif isinstance(model, info.StructType) and field.default_factory in _PURE_FACTORIES:
-            schema["default"] = to_builtins(field.default_factory())
-        if field.name in getattr(_class_of(model), "__struct_excluded__", ()):
-            schema["writeOnly"] = True
+    def _tagged(self, key: str, cases: list[tuple[Any, info.Type]]) -> Schema:
+        models = {id(model): model for _, model in cases}
+        mapping = {value: self._ref(model) for value, model in cases}
+        return {
+            "anyOf": [self._schema(model) for model in models.values()],
+            "discriminator": {"propertyName": key, "mapping": mapping},
+        }
+
+    def _discriminated(self, discriminator: Discriminator) -> Schema:
+        key, describe = discriminator.key, self._describer.model_of
+        cases = [(value, describe(member)) for value, member in discriminator.cases]
+        schema = self._tagged(key, cases)
+        # OpenAPI's keyword maps strings only, and has no place for the other values.
+        if discriminator.otherwise or any(type(value) is not str for value, _ in cases):
+            schema.pop("discriminator", None)
+        if discriminator.otherwise:
+            unnamed = {key: {"not": {"enum": [value for value, _ in cases]}}}
+            fallback = self._schema(describe(discriminator.otherwise[1]))
+            schema["anyOf"].append(fallback | {"properties": unnamed})
         return schema
 
-    def _model(self, model: Model) -> Schema:
-        struct = model if isinstance(model, info.StructType) else None
-        closed = struct.forbid_unknown_fields if struct else isinstance(model, info.NamedTupleType)
-        properties: Schema = {}
-        required = []
-        others: Schema | bool = not closed
-        if struct and struct.tag_field is not None:
-            properties[struct.tag_field] = {"enum": [struct.tag]}
-            required.append(struct.tag_field)
+    def _default(self, model: Model, field: info.Field) -> Schema:
+        default = field.default
+        if isinstance(model, info.StructType) and field.default_factory in _PURE_FACTORIES:
+            default = field.default_factory()
+        if default is NODEFAULT or field.secret:
+            return {}
+        if default is not None and _is_recoded(field.type, set()):
+            annotation = self._describer.declarations[id(field)].annotation
+            default = to_builtins(default, type=annotation, str_keys=True)
+        else:
+            default = to_builtins(default, str_keys=True)
+        return {"default": default} if _is_finite(default) else {}
+
+    def _add_field(self, target: ObjectParts, model: Model, field: info.Field) -> None:
+        declared = self._describer.declarations[id(field)]
+        is_unwritten = declared.exclude or field.init_only
+        if declared.extra:
+            target.others = self._schema(field.type).get("additionalProperties", True)
+            return
+        if field.flatten:
+            inner = self._parts(flattened(field))
+        else:
+            schema = self._schema(field.type) | self._default(model, field)
+            inner = ObjectParts({field.encode_name: schema}, [field.encode_name])
+        if is_unwritten:
+            for schema in inner.properties.values():
+                schema["writeOnly"] = True
+        target.properties |= inner.properties
+        target.dependent |= inner.dependent
+        if inner.others is not True:
+            target.others = inner.others
+        if field.required and (self._for_openapi or not is_unwritten):
+            target.required += inner.required
+        elif field.flatten and inner.required:
+            # The part is there as a whole, or not at all.
+            for key, schema in inner.properties.items():
+                if not schema.get("readOnly"):
+                    target.dependent[key] = [*inner.required, *inner.dependent.get(key, ())]
+
+    def _parts(self, model: Model) -> ObjectParts:
+        parts = ObjectParts({}, [])
+        if isinstance(model, info.StructType) and model.tag_field is not None:
+            parts = ObjectParts({model.tag_field: self._choice([model.tag])}, [model.tag_field])
         for field in model.fields:
-            if field.name == getattr(_class_of(model), "__struct_extra__", None):
-                others = self._schema(field.type).get("additionalProperties", True)
-                continue
-            properties[field.encode_name] = self._field(model, field)
-            if field.required:
-                required.append(field.encode_name)
-        if struct.array_like if struct else closed:
+            self._add_field(parts, model, field)
+        for field in self._computed(model):
+            parts.properties[field.encode_name] = self._schema(field.type) | {"readOnly": True}
+        return parts
+
+    def _model(self, model: Model) -> Schema:
+        parts = self._parts(model)
+        properties, required, others = parts.properties, parts.required, parts.others
+        if isinstance(model, info.TypedDictType):
+            others = self._schema(model.extra_items) if model.extra_items else not model.closed
+        elif isinstance(model, info.NamedTupleType) or getattr(
+            model, "forbid_unknown_fields", False
+        ):
+            others = False
+        if is_array(model):
             least = list(properties).index(required[-1]) + 1 if required else 0
-            schema = {"type": "array", "prefixItems": list(properties.values()), "minItems": least}
-            return {**schema, "maxItems": len(properties)} if closed else schema
+            items = {"prefixItems": list(properties.values())} if properties else {}
+            schema = {"type": "array", **items, "minItems": least}
+            return schema | {"maxItems": len(properties)} if others is False else schema
         schema = {"type": "object", "properties": properties, "required": required}
-        return schema if others is True else {**schema, "additionalProperties": others}
+        if parts.dependent:
+            schema["dependentRequired"] = {
+                k: list(dict.fromkeys(v)) for k, v in parts.dependent.items()
+            }
+        return schema if others is True else schema | {"additionalProperties": others}
+
+    def _computed(self, model: Model) -> tuple[info.Field, ...]:
+        return getattr(model, "computed", ())
+
+    def _children(self, described: info.Type) -> list[info.Type]:
+        if not isinstance(described, Model):
+            return _item_types(described)
+        children = []
+        for field in *described.fields, *self._computed(described):
+            children += self._children(flattened(field)) if field.flatten else [field.type]
+        others = getattr(described, "extra_items", None)
+        return [*children, others] if others else children
 
 
-def _class_of(model: Model) -> Any:
-    return get_origin(model.cls) or model.cls
+def is_array(model: Model) -> bool:
+    return isinstance(model, info.NamedTupleType) or getattr(model, "array_like", False)
 
 
-def _children(described: info.Type) -> list[info.Type]:
-    if isinstance(described, Model):
-        return [field.type for field in described.fields]
+def flattened(field: info.Field) -> info.StructType:
+    """The Struct of a flattened field, which may be optional."""
+    outer = bare(field.type)
+    members = outer.types if isinstance(outer, info.UnionType) else [outer]
+    return next(inner for inner in map(bare, members) if isinstance(inner, info.StructType))
+
+
+def union_members(union: info.UnionType, describer: Describer) -> Iterator[info.Type]:
+    """Its own, and those of the unions in it."""
+    for member in union.types:
+        inner = bare(member)
+        is_wrapped = isinstance(member, info.Metadata) and (
+            member.before or member.after or member.codec
+        )
+        if (
+            isinstance(inner, info.UnionType)
+            and not is_wrapped
+            and id(inner) not in describer.untagged
+        ):
+            yield from union_members(inner, describer)
+        else:
+            yield member
+
+
+def _item_types(described: info.Type) -> list[info.Type]:
     if isinstance(described, _Map):
         # A custom key needs no schema, since only those of str keys are written.
-        custom = isinstance(_bare(described.key_type), info.CustomType)
+        custom = isinstance(bare(described.key_type), info.CustomType)
         return [described.value_type] if custom else [described.key_type, described.value_type]
     if isinstance(described, info.CollectionType):
         return [described.item_type]
     if isinstance(described, info.TupleType):
         return list(described.item_types)
     return list(described.types) if isinstance(described, info.UnionType) else []
+
+
+def _is_recoded(described: info.Type, seen: set[int]) -> bool:
+    """Whether its values may be encoded otherwise than their classes alone would be."""
+    if getattr(described, "codec", None) or getattr(described, "epoch", None):
+        return True
+    if id(described) in seen:
+        return False
+    seen.add(id(described))
+    children = _item_types(described)
+    if isinstance(described, info.Metadata):
+        children = [described.type]
+    elif isinstance(described, Model):
+        children = [field.type for field in described.fields]
+    return any(_is_recoded(child, seen) for child in children)
+
+
+def _is_finite(value: Any) -> bool:
+    """Whether JSON can hold these builtins as they are."""
+    if isinstance(value, dict | list | tuple):
+        return all(map(_is_finite, value.values() if isinstance(value, dict) else value))
+    return not isinstance(value, float) or math.isfinite(value)
+
+
+def _as_json(value: Any) -> Any:
+    """Validators take only a list for an array."""
+    return [_as_json(item) for item in value] if isinstance(value, list | tuple) else value
 
 
 def schema_components(
@@ -340,12 +481,34 @@ def schema_components(
     `schema_hook` gives the schema of a custom class, or raises NotImplementedError. `ref_template`
     makes a `$ref` from a component's name.
     """
-    return _Generator(schema_hook, ref_template).generate(types)
+    return Generator(schema_hook, ref_template).generate(types)
+
+
+def openapi_components(
+    types: Iterable[Any], *, schema_hook: SchemaHook | None = None, ref_template: str
+) -> tuple[tuple[Schema, ...], Schema]:
+    """`schema_components` for OpenAPI, where a `writeOnly` field is required of requests alone."""
+    return Generator(schema_hook, ref_template, for_openapi=True).generate(types)
 
 
 def schema(
-    type: Any, *, schema_hook: SchemaHook | None = None, ref_template: str = "#/$defs/{name}"
+    type: Any,
+    *,
+    schema_hook: SchemaHook | None = None,
+    ref_template: str = "#/$defs/{name}",
+    dialect: Literal["llm"] | None = None,
 ) -> Schema:
-    """The JSON Schema of `type`, with its classes under `$defs`. See `schema_components`."""
-    (root,), components = _Generator(schema_hook, ref_template).generate([type])
+    """The JSON Schema of `type`, with its classes under `$defs`. See `schema_components`.
+
+    `dialect="llm"` gives the strict form that language models' structured outputs ask for, or a
+    TypeError with the path of what that form cannot say.
+    """
+    if dialect is None:
+        (root,), components = Generator(schema_hook, ref_template).generate([type])
+    elif dialect == "llm":
+        from .llm import StrictGenerator
+
+        root, components = StrictGenerator(schema_hook, ref_template).generate_root(type)
+    else:
+        raise ValueError(f"`dialect` must be 'llm' or None, got {dialect!r}")
     return {**root, "$defs": components} if components else root

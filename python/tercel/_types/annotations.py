@@ -5,8 +5,17 @@ from __future__ import annotations
 import sys
 import types
 import typing
-from collections.abc import Collection, Iterator
-from typing import Any, ParamSpec, TypeVar, TypeVarTuple, get_args, get_origin
+from collections.abc import Callable, Collection, Iterator
+from typing import (
+    Annotated,
+    Any,
+    ForwardRef,
+    ParamSpec,
+    TypeVar,
+    TypeVarTuple,
+    get_args,
+    get_origin,
+)
 
 # What each type parameter stands for. A TypeVarTuple stands for a tuple of annotations.
 Bindings = dict[Any, Any]
@@ -24,6 +33,37 @@ def is_typeddict(cls: type) -> bool:
     return issubclass(cls, dict) and hasattr(cls, "__total__")
 
 
+def default_of(parameter: Any) -> tuple[Any, ...]:
+    """The default of a type parameter, in a tuple that is empty if it has none."""
+    if not (hasattr(parameter, "has_default") and parameter.has_default()):
+        return ()
+    default = parameter.__default__
+    if isinstance(parameter, ParamSpec):
+        return (default,)
+    return (evaluate({"": default}, parameter.__module__, {})[""],)
+
+
+def rewrite(annotation: Any, replace: Callable[[Any], Any]) -> Any:
+    """`annotation` with `replace` applied to each type in it that has no arguments."""
+    origin = get_origin(annotation)
+    if origin is None:
+        return replace(annotation)
+    if is_typing_form(origin, "Literal"):
+        return annotation
+    old = getattr(annotation, "__args__", ())
+    new = tuple(rewrite(argument, replace) for argument in old)
+    if all(a is b for a, b in zip(old, new, strict=True)):
+        return annotation
+    if origin is Annotated:
+        return Annotated[new[0], *annotation.__metadata__]
+    if origin in (typing.Union, types.UnionType):
+        return typing.Union[new]  # noqa: UP007
+    if isinstance(annotation, types.GenericAlias):
+        rebuilt: Any = types.GenericAlias(origin, new)
+        return typing.Unpack[rebuilt] if annotation.__unpacked__ else rebuilt
+    return annotation.copy_with(new)
+
+
 def bind(owner: object, parameters: tuple[Any, ...], arguments: tuple[Any, ...]) -> Bindings:
     """Pairs the type parameters of a class or alias with its arguments."""
     for start, parameter in enumerate(parameters):
@@ -32,9 +72,13 @@ def bind(owner: object, parameters: tuple[Any, ...], arguments: tuple[Any, ...])
             arguments = (*arguments[:start], arguments[start:end], *arguments[end:])
     bindings = dict(zip(parameters, arguments, strict=False))
     omitted = parameters[len(arguments) :]
-    for parameter in omitted:
-        if hasattr(parameter, "has_default") and parameter.has_default():
-            bindings[parameter] = substitute(parameter.__default__, bindings)
+    for parameter in parameters:
+        # typing fills in a default as it was written, with the earlier parameters still in it.
+        is_default = parameter in omitted or bindings[parameter] is getattr(
+            parameter, "__default__", None
+        )
+        if is_default and (default := default_of(parameter)):
+            bindings[parameter] = substitute(default[0], bindings)
     if len(arguments) > len(parameters) or len(bindings) < len(parameters):
         raise TypeError(
             f"Too {'few' if omitted else 'many'} arguments for {owner!r}; "
@@ -60,13 +104,23 @@ def substitute(annotation: Any, bindings: Bindings) -> Any:
 
 
 def evaluate(annotations: dict[str, Any], module: str, local: dict[str, Any]) -> dict[str, Any]:
-    """Evaluates the strings in `annotations`, at any depth. `local` goes before the module."""
+    """Evaluates the strings in `annotations`, at any depth. `local` goes before the module.
+
+    Where an alias names itself in quotes, a ForwardRef that knows the module is left.
+    """
     if all(type(annotation) is type for annotation in annotations.values()):
         return annotations
     # Only in a class are `Final` and `ClassVar` valid.
     holder = type("holder", (), {"__annotations__": annotations})
     namespace = getattr(sys.modules.get(module), "__dict__", {})
-    return typing.get_type_hints(holder, namespace, local, include_extras=True)
+    hints = typing.get_type_hints(holder, namespace, local, include_extras=True)
+
+    def anchor(part: Any) -> Any:
+        if isinstance(part, ForwardRef):
+            return ForwardRef(part.__forward_arg__, module=part.__forward_module__ or module)
+        return part
+
+    return {name: rewrite(hint, anchor) for name, hint in hints.items()}
 
 
 def own_annotations(cls: type) -> dict[str, Any]:
@@ -77,6 +131,17 @@ def own_annotations(cls: type) -> dict[str, Any]:
     else:
         annotations = vars(cls).get("__annotations__")
         return annotations if isinstance(annotations, dict) else {}
+
+
+def function_annotations(function: Any) -> dict[str, Any]:
+    if not hasattr(function, "__code__") and not hasattr(function, "__wrapped__"):
+        return {}
+    if sys.version_info >= (3, 14):
+        import annotationlib
+
+        return annotationlib.get_annotations(function, format=annotationlib.Format.FORWARDREF)
+    else:
+        return dict(getattr(function, "__annotations__", {}))
 
 
 def _evaluate_in(cls: type, annotations: dict[str, Any]) -> dict[str, Any]:
@@ -93,7 +158,7 @@ def _evaluate_in(cls: type, annotations: dict[str, Any]) -> dict[str, Any]:
     return evaluate(annotations, module, local)
 
 
-def _written_bases(cls: type) -> tuple[Any, ...]:
+def written_bases(cls: type) -> tuple[Any, ...]:
     bases: tuple[Any, ...] = vars(cls).get("__orig_bases__", cls.__bases__)
     return bases
 
@@ -102,14 +167,14 @@ def _class_bindings(cls: type, arguments: tuple[Any, ...]) -> Bindings:
     parameters = vars(cls).get("__parameters__")
     if not isinstance(parameters, tuple):
         # Generic only by way of a base such as `collections.abc.Mapping[K, V]`.
-        subscripted = (base for base in _written_bases(cls) if get_origin(base))
+        subscripted = (base for base in written_bases(cls) if get_origin(base))
         parameters = tuple({p: None for base in subscripted for p in base.__parameters__})
     return bind(cls, parameters, arguments) if parameters else {}
 
 
 def _generic_bases(cls: type, bindings: Bindings) -> Iterator[tuple[type, Bindings]]:
     """The direct bases of `cls`, each with what its own type parameters stand for."""
-    for base in _written_bases(cls):
+    for base in written_bases(cls):
         origin = get_origin(base) or base
         if not isinstance(origin, type) or origin in (typing.Generic, typing.Protocol):
             continue

@@ -2,24 +2,49 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable
-from typing import Annotated, Any, NamedTuple, get_args, get_origin
+from functools import partial
+from typing import Annotated, Any, NamedTuple, Never, get_args, get_origin
 
 from .. import structs
-from .._struct import NODEFAULT
-from .annotations import is_typing_form, type_hints
+from .._struct import NODEFAULT, computed, renamed
+from .annotations import (
+    function_annotations,
+    in_class,
+    is_typeddict,
+    is_typing_form,
+    own_annotations,
+    rewrite,
+    type_hints,
+    written_bases,
+)
 from .resolve import Resolved
 
-Initializer = Callable[[Any], object]
+Initializer = Callable[..., object]
 
 
 class ModelField(NamedTuple):
+    """`key` is what messages call it. An `init_only` field is a dataclass's `InitVar`."""
+
     name: str
     key: str
     annotation: Any
     required: bool
     default: Any = NODEFAULT
     factory: Any = NODEFAULT
+    aliases: tuple[str, ...] = ()
+    exclude: bool = False
+    extra: bool = False
+    flatten: bool = False
+    secret: bool = False
+    init_only: bool = False
+
+
+class Computed(NamedTuple):
+    name: str
+    key: str
+    annotation: Any
 
 
 def _field(
@@ -31,9 +56,33 @@ def _field(
 
 def _struct_fields(model: Resolved) -> list[ModelField]:
     return [
-        _field(field.name, field.type, field.default, field.default_factory, field.encode_name)
-        for field in structs.fields(model.bare)
+        _field(f.name, f.type, f.default, f.default_factory, f.encode_name)._replace(**options)
+        for f, options in zip(
+            structs.fields(model.bare), model.cls.__struct_field_options__, strict=True
+        )
     ]
+
+
+def _with_field_info(field: ModelField) -> ModelField:
+    """Takes the default and the constraints out of a `pydantic.Field` that stands as a default."""
+    from copy import deepcopy
+
+    from . import foreign
+
+    info = field.default
+    if not foreign.is_field_info(info):
+        return field
+    if getattr(info, "default_factory_takes_validated_data", False):
+        raise TypeError(f"The default factory of `{field.name}` must take no arguments")
+    default, factory = NODEFAULT, info.default_factory or NODEFAULT
+    if foreign.has_default(info):
+        default = info.default
+        if type(default).__hash__ is None:
+            # pydantic gives each instance its own copy of such a default.
+            default, factory = NODEFAULT, partial(deepcopy, default)
+    annotation = Annotated[field.annotation, foreign.FieldSettings(info)]  # type: ignore[name-defined]
+    is_init_only = field.init_only or bool(getattr(info, "init_var", False))
+    return _field(field.name, annotation, default, factory)._replace(init_only=is_init_only)
 
 
 def _dataclass_fields(model: Resolved) -> list[ModelField]:
@@ -43,15 +92,25 @@ def _dataclass_fields(model: Resolved) -> list[ModelField]:
         return NODEFAULT if value is dataclasses.MISSING else value
 
     # The public interface does not tell an InitVar from a ClassVar.
-    declared = model.cls.__dataclass_fields__.values()
-    if any(field._field_type is vars(dataclasses)["_FIELD_INITVAR"] for field in declared):
-        raise TypeError("dataclasses with `InitVar` fields are not supported")
-    fields = dataclasses.fields(model.cls)
-    hints = type_hints(model.bare, [field.name for field in fields])
-    return [
-        _field(f.name, hints.get(f.name, f.type), given(f.default), given(f.default_factory))
-        for f in fields
+    class_variable = vars(dataclasses)["_FIELD_CLASSVAR"]
+    declared = [
+        f for f in model.cls.__dataclass_fields__.values() if f._field_type is not class_variable
     ]
+    hints = type_hints(model.bare, [f.name for f in declared])
+    fields = []
+    for f in declared:
+        hint = hints.get(f.name, f.type)
+        field = _field(f.name, hint, given(f.default), given(f.default_factory))
+        if hint is dataclasses.InitVar:
+            field = field._replace(annotation=Any, init_only=True)
+        elif isinstance(hint, dataclasses.InitVar):
+            owner = next(cls for cls in model.cls.__mro__ if f.name in own_annotations(cls))
+            field = field._replace(
+                annotation=in_class(hint.type, owner, model.bare), init_only=True
+            )
+        is_builtin = field.default is NODEFAULT or type(field.default).__module__ == "builtins"
+        fields.append(field if is_builtin else _with_field_info(field))
+    return fields
 
 
 def _attrs_fields(model: Resolved) -> list[ModelField]:
@@ -111,8 +170,7 @@ def _namedtuple_fields(model: Resolved) -> list[ModelField]:
     return [_field(name, hints.get(name, Any), defaults.get(name, NODEFAULT)) for name in names]
 
 
-def fields_of(model: Resolved) -> list[ModelField]:
-    """In the order of their declaration."""
+def _declared_fields(model: Resolved) -> list[ModelField]:
     if model.kind == "struct":
         return _struct_fields(model)
     if model.kind == "typeddict":
@@ -122,6 +180,76 @@ def fields_of(model: Resolved) -> list[ModelField]:
     if hasattr(model.cls, "__dataclass_fields__"):
         return _dataclass_fields(model)
     return _attrs_fields(model)
+
+
+def _with_self(annotation: Any, model: Resolved) -> Any:
+    if type(annotation) is type:
+        return annotation
+    return rewrite(annotation, lambda part: model.bare if is_typing_form(part, "Self") else part)
+
+
+def fields_of(model: Resolved) -> list[ModelField]:
+    """In the order of their declaration."""
+    fields = _declared_fields(model)
+    for index, field in enumerate(fields):
+        if (annotation := _with_self(field.annotation, model)) is not field.annotation:
+            fields[index] = field._replace(annotation=annotation)
+    return fields
+
+
+def _computed_properties(model: Resolved) -> dict[str, tuple[type, property]]:
+    """By name, with the class that defines each. Those of the bases come first."""
+    found: dict[str, tuple[type, property]] = {}
+    for owner in model.cls.__mro__[-2::-1] if model.kind in ("struct", "dataclass") else ():
+        for name, value in vars(owner).items():
+            if isinstance(value, computed):
+                found[name] = owner, value
+            else:
+                found.pop(name, None)
+    return found
+
+
+def _computed_key(cls: type, name: str) -> str:
+    rename = getattr(cls, "__struct_rename__", None)
+    return name if rename is None else renamed(name, rename)
+
+
+def computed_keys(model: Resolved) -> dict[str, str]:
+    """The key of each computed field, by its name. No annotation is evaluated."""
+    return {name: _computed_key(model.cls, name) for name in _computed_properties(model)}
+
+
+def computed_of(model: Resolved) -> list[Computed]:
+    """In the order in which they are encoded. One without a return annotation is `Any`."""
+    found = []
+    for name, (owner, attribute) in _computed_properties(model).items():
+        hint = in_class(function_annotations(attribute.fget).get("return", Any), owner, model.bare)
+        found.append(Computed(name, _computed_key(model.cls, name), _with_self(hint, model)))
+    return found
+
+
+def _other_items(cls: Any) -> tuple[type, Any] | None:
+    """The TypedDict that says what the undeclared keys hold, and what it says."""
+    hint = getattr(cls, "__extra_items__", None)
+    if getattr(cls, "__closed__", None):
+        return cls, Never
+    # Before this marker existed, None stood for it.
+    unset = getattr(sys.modules.get(type(cls).__module__), "NoExtraItems", None)
+    if hasattr(cls, "__extra_items__") and hint is not unset:
+        return cls, hint
+    bases = [get_origin(base) or base for base in written_bases(cls)]
+    inherited = (_other_items(b) for b in bases if isinstance(b, type) and is_typeddict(b))
+    return next(filter(None, inherited), None)
+
+
+def other_items_of(model: Resolved) -> Any:
+    """The annotation of a TypedDict's undeclared keys: `Never` if it is closed, None if open."""
+    if model.kind != "typeddict" or not (declared := _other_items(model.cls)):
+        return None
+    hint, _ = _without_qualifiers(in_class(declared[1], declared[0], model.bare), False)
+    if is_typing_form(hint, "Never") or is_typing_form(hint, "NoReturn"):
+        return Never
+    return _with_self(hint, model)
 
 
 def initializers(cls: Any) -> tuple[Initializer | None, Initializer | None]:

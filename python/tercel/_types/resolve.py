@@ -2,70 +2,31 @@
 
 from __future__ import annotations
 
-import builtins
 import collections.abc as abc
 import enum
-import sys
 import types
 import typing
 from typing import Annotated, Any, Generic, NewType, TypeVar, get_args, get_origin
 
-from .._core import Raw, formats
-from .._meta import BOUNDS, CONSTRAINTS, LENGTHS, After, Before, Codec, Meta, Untagged
+from .._core import formats
+from .._meta import CONSTRAINTS, After, Before, Codec, Meta, Untagged
 from .._struct import StructMeta, UnsetType
 from .annotations import (
     as_typing_alias,
     bind,
+    default_of,
     evaluate,
     in_class,
     is_typeddict,
     is_typing_form,
     substitute,
 )
+from .kinds import ARRAYS, KINDS, MAPS, MODELS, SETTING_TARGETS, impersonated, kind_of_class
 
 _V = TypeVar("_V")
 
-ARRAYS = ("list", "set", "frozenset", "tuple")
-MAPS = ("dict", "frozendict")
-BINARY = ("bytes", "bytearray", "memoryview")
-MODELS = ("struct", "dataclass", "typeddict", "namedtuple")
-
-_KINDS: dict[Any, str] = {
-    types.NoneType: "none",
-    Raw: "raw",
-    **{cls: cls.__name__ for cls in (bool, int, float, str, bytes, bytearray, memoryview)},
-    **dict.fromkeys((list, abc.Collection, abc.Sequence, abc.MutableSequence), "list"),
-    **dict.fromkeys((set, abc.Set, abc.MutableSet), "set"),
-    **dict.fromkeys((dict, abc.Mapping, abc.MutableMapping), "dict"),
-    frozenset: "frozenset",
-    tuple: "tuple",
-}
-if sys.version_info >= (3, 15):
-    _KINDS[builtins.frozendict] = "frozendict"
-
-# By name, so that their modules need not be imported.
-_NAMED_KINDS = {
-    ("datetime", "datetime"): "datetime",
-    ("datetime", "date"): "date",
-    ("datetime", "time"): "time",
-    ("datetime", "timedelta"): "timedelta",
-    ("uuid", "UUID"): "uuid",
-    ("decimal", "Decimal"): "decimal",
-}
 _FORMAT_MODULES = tuple(f"tercel.{name}" for name in formats)
-
-# The kinds that take each constraint, and how the refusal describes them.
-_CONSTRAINED = {
-    **dict.fromkeys(BOUNDS, (("int", "float", "decimal"), "a numeric type")),
-    "pattern": (("str",), "a str type"),
-    **dict.fromkeys(
-        LENGTHS, (("str", *BINARY, *ARRAYS, *MAPS), "a str, bytes, or collection type")
-    ),
-    "tz": (("datetime", "time"), "a datetime or time type"),
-    "finite": (("float", "decimal"), "a float or Decimal type"),
-    "epoch": (("datetime", "timedelta"), "a datetime or timedelta type"),
-}
-
+_OWN_MARKERS = (Meta, Before, After, Codec, type(Untagged), str, types.NoneType)
 _MAX_ARGUMENT_DEPTH = 40
 _MAX_ARGUMENTS = 10_000
 
@@ -81,7 +42,9 @@ class Resolved:
     - `epoch` and `strict` are the settings of `Meta` with those names, or None.
     - `before` and `after` are the functions of those markers, in the order written.
     - `codec` is the annotated one, or else the class's `__tercel_codec__`, or None.
-    - `alias` is the innermost `type` alias on the way, by which alone a cycle needs no class.
+    - `checks` are the functions for those of other libraries' constraints that are not among
+      `constraints`, and `ignored` has a warning for each marker that has no effect.
+    - `alias` is the innermost alias on the way, by which alone a cycle needs no class.
     """
 
     def __init__(self, written: Any) -> None:
@@ -98,8 +61,27 @@ class Resolved:
         self.after: list[abc.Callable[[Any], Any]] = []
         self.codec: Codec | None = None
         self.has_own_codec = False
+        self.other_markers: list[Any] = []
+        self.checks: list[abc.Callable[[Any], Any]] = []
+        self.ignored: list[str] = []
         self.untagged = False
+        self.takes_unset = False
         self.alias: Any = None
+
+    @property
+    def is_wrapped(self) -> bool:
+        """Whether decoding it calls functions on the way in or out."""
+        return bool(self.before or self.after or self.checks or self.codec)
+
+
+def _untagged_orders(annotation: Any) -> abc.Iterator[Any]:
+    """What equality overlooks, since to typing `A | B` is `B | A`."""
+    arguments = annotation if type(annotation) is tuple else get_args(annotation)
+    if any(argument is Untagged for argument in arguments):
+        yield get_args(arguments[0])
+    for argument in arguments:
+        if not isinstance(argument, type):
+            yield from _untagged_orders(argument)
 
 
 class Memo(Generic[_V]):
@@ -110,12 +92,14 @@ class Memo(Generic[_V]):
         self._others: list[tuple[Any, _V]] = []
 
     def get(self, key: Any) -> _V | None:
+        key = key, *_untagged_orders(key)
         try:
             return self._hashable.get(key)
         except TypeError:
             return next((value for other, value in self._others if other == key), None)
 
     def add(self, key: Any, value: _V) -> None:
+        key = key, *_untagged_orders(key)
         try:
             self._hashable[key] = value
         except TypeError:
@@ -157,6 +141,17 @@ def _alias_value(annotation: Any, alias: Any) -> Any:
     return substitute(value, bind(alias, parameters, get_args(annotation)))
 
 
+def _implicit_alias_value(reference: Any) -> Any:
+    """What the name inside an alias such as `Tree = int | list["Tree"]` stands for."""
+    value = evaluate({"": reference.__forward_arg__}, reference.__forward_module__, {})[""]
+    if getattr(value, "__parameters__", None):
+        raise TypeError(
+            f"The generic alias `{reference.__forward_arg__}` refers to itself in quotes, where "
+            "its arguments are lost. Declare it with `type`, or with `TypeAliasType`"
+        )
+    return value
+
+
 def _set_codec(found: Resolved, codec: Codec) -> None:
     if found.has_own_codec:
         raise TypeError(f"Multiple `Codec` annotations found, type `{found.written!r}` is invalid")
@@ -169,6 +164,7 @@ def _add_markers(found: Resolved, markers: tuple[Any, ...]) -> None:
     found.untagged |= any(marker is Untagged for marker in markers)
     found.before[:0] = [marker.function for marker in markers if type(marker) is Before]
     found.after[:0] = [marker.function for marker in markers if type(marker) is After]
+    found.other_markers[:0] = [marker for marker in markers if type(marker) not in _OWN_MARKERS]
     for marker in markers:
         if type(marker) is Codec:
             _set_codec(found, marker)
@@ -194,6 +190,13 @@ def class_codec(annotation: Any) -> Codec | None:
     return codec if wire is codec.wire else Codec(wire, codec.decode, codec.encode)
 
 
+def _enter_alias(found: Resolved, aliases: list[Any]) -> None:
+    if found.bare in aliases:
+        raise TypeError(f"Type alias `{found.bare!r}` refers to itself outside any container")
+    aliases.append(found.bare)
+    found.alias = found.bare
+
+
 def _unwrap(found: Resolved, aliases: list[Any]) -> None:
     """`aliases` are those entered since the last container."""
     while True:
@@ -209,11 +212,15 @@ def _unwrap(found: Resolved, aliases: list[Any]) -> None:
         elif isinstance(bare, NewType):
             found.bare = bare.__supertype__
         elif is_typing_form(type(origin or bare), "TypeAliasType"):
-            if bare in aliases:
-                raise TypeError(f"Type alias `{bare!r}` refers to itself outside any container")
-            aliases.append(bare)
-            found.alias = bare
+            _enter_alias(found, aliases)
             found.bare = _alias_value(bare, origin or bare)
+        elif isinstance(bare, typing.ForwardRef) and bare.__forward_module__:
+            _enter_alias(found, aliases)
+            found.bare = _implicit_alias_value(bare)
+        elif isinstance(bare, TypeVar) and (default := default_of(bare)):
+            found.bare = default[0]
+        elif is_typing_form(bare, "LiteralString"):
+            found.bare = str
         else:
             return
 
@@ -240,8 +247,8 @@ def _collect_constraints(found: Resolved, inherited: dict[str, Any], written: An
 
 
 def _check_constraints(constraints: dict[str, Any], kind: str, written: Any) -> None:
-    for name, (kinds, wanted) in _CONSTRAINED.items():
-        if name in constraints and kind not in kinds:
+    for name, wanted in SETTING_TARGETS.items():
+        if name in constraints and name not in KINDS[kind].settings:
             raise TypeError(f"Can only set `{name}` on {wanted} - type `{written!r}` is invalid")
 
 
@@ -261,13 +268,11 @@ def _take_epoch(found: Resolved, written: Any) -> None:
 
 
 def _class_kind(cls: type) -> str:
-    if type(cls).__hash__ is not None and cls in _KINDS:
-        return _KINDS[cls]
     if isinstance(cls, StructMeta):
         return "struct"
-    module, name = getattr(cls, "__module__", ""), cls.__name__
-    if (module, name) in _NAMED_KINDS and getattr(sys.modules.get(module), name, None) is cls:
-        return _NAMED_KINDS[module, name]
+    if kind := kind_of_class(cls):
+        return kind
+    module = getattr(cls, "__module__", "")
     if module in _FORMAT_MODULES and not issubclass(cls, dict):
         return "native"
     if isinstance(cls, enum.EnumMeta):
@@ -285,12 +290,41 @@ def _literal_values(literal: Any) -> tuple[Any, ...]:
     values = get_args(literal)
     if not values:
         raise TypeError(f"Literal types must have at least one item, {literal!r} is invalid")
-    if any(type(value) not in (types.NoneType, bool, int, str) for value in values):
+    for value in values:
+        if isinstance(value, enum.Enum) and class_codec(type(value)):
+            raise TypeError(f"`{type(value).__name__}` has a codec - {literal!r} is not supported")
+    held = [value._value_ if isinstance(value, enum.Enum) else value for value in values]
+    if any(type(value) not in (types.NoneType, bool, int, str) for value in held):
         raise TypeError(
             "Literal may only contain None/booleans/integers/strings - "
             f"{literal!r} is not supported"
         )
     return values
+
+
+def _tuple_items(bare: Any) -> tuple[Any, ...]:
+    """The arguments of a tuple, with those of the tuples that are unpacked in it."""
+    items: list[Any] = []
+    for item in bare.__args__:
+        if is_typing_form(get_origin(item), "Unpack"):
+            (inner,) = get_args(item)
+        elif getattr(item, "__unpacked__", False) is True:
+            inner = item
+        else:
+            items.append(item)
+            continue
+        if isinstance(inner, typing.TypeVarTuple):
+            default = default_of(inner)
+            inner = tuple[default[0]] if default else tuple[Any, ...]  # type: ignore[valid-type]
+        if get_origin(inner) is not tuple:
+            raise unsupported(bare)
+        items += _tuple_items(inner)
+    if any(item is ... for item in items) and (len(items) != 2 or items[0] is ...):
+        raise TypeError(
+            "A tuple may have fixed items or any number of one type, but not both - "
+            f"type `{bare!r}` is not supported"
+        )
+    return tuple(items)
 
 
 def _classify(found: Resolved) -> None:
@@ -305,11 +339,13 @@ def _classify(found: Resolved) -> None:
         return
     if not isinstance(cls, type):
         raise unsupported(bare)
+    cls = impersonated(cls) or cls
     found.cls, found.kind = cls, _class_kind(cls)
     found.codec = found.codec or class_codec(bare)
     # `typing.Tuple` has an origin but no `__args__`, unlike `tuple[()]`.
     args = getattr(bare, "__args__", None) if origin else None
     if found.kind == "tuple" and args is not None:
+        args = _tuple_items(bare)
         if len(args) == 2 and args[1] is ...:
             found.args = args[:1]
         else:
@@ -336,49 +372,86 @@ def _type_variable_bound(variable: TypeVar) -> Any:
     return evaluate({"": variable.__bound__}, variable.__module__, {})[""]
 
 
+def pass_strict(found: Resolved, strict: bool | None) -> None:
+    """Sets it on an annotation and its members, but for those that have their own."""
+    if found.strict is None:
+        found.strict = strict
+    if found.strict is not None:
+        for member in found.members:
+            pass_strict(member, found.strict)
+
+
+def _wrap(inner: Resolved, outer: Resolved, written: Any) -> Resolved:
+    """Gives `inner` the markers of an annotation that stands for nothing else."""
+    if outer.codec:
+        _set_codec(inner, outer.codec)
+        _take_epoch(inner, written)
+    inner.before += outer.before
+    inner.after += outer.after
+    inner.strict = inner.strict if outer.strict is None else outer.strict
+    inner.metas = outer.metas + inner.metas
+    inner.untagged |= outer.untagged
+    inner.takes_unset |= outer.takes_unset
+    inner.alias = inner.alias or outer.alias
+    return inner
+
+
+def _resolve_union(found: Resolved, aliases: list[Any], written: Any) -> Resolved:
+    members = [member for member in get_args(found.bare) if member is not UnsetType]
+    found.takes_unset = UnsetType in get_args(found.bare)
+    if sum(member is not types.NoneType for member in members) != 1:
+        _check_constraints(found.constraints, "union", written)
+    for member in members:
+        passed = {} if member is types.NoneType else found.constraints
+        found.members.append(
+            _resolve(member, aliases.copy(), passed, written if passed else member)
+        )
+    if len(members) == 1:
+        return _wrap(found.members[0], found, written)
+    found.kind = "union"
+    found.takes_unset |= any(member.takes_unset for member in found.members)
+    _take_epoch(found, written)
+    found.epoch = None
+    return found
+
+
 def _resolve(
     annotation: Any, aliases: list[Any], inherited: dict[str, Any], written: Any
 ) -> Resolved:
     """`inherited` are the constraints on a union around this, and `written` is what to blame."""
     found = Resolved(annotation)
     _unwrap(found, aliases)
+    others = found.other_markers
     if found.metas or inherited:
         _collect_constraints(found, inherited, written)
     if isinstance(found.bare, TypeVar):
         _check_constraints(found.constraints, "any", written)
-        inner = resolve(_type_variable_bound(found.bare))
+        found = _wrap(resolve(_type_variable_bound(found.bare)), found, written)
     elif get_origin(found.bare) in (typing.Union, types.UnionType):
-        members = [member for member in get_args(found.bare) if member is not UnsetType]
-        if sum(member is not types.NoneType for member in members) != 1:
-            _check_constraints(found.constraints, "union", written)
-        for member in members:
-            passed = {} if member is types.NoneType else found.constraints
-            found.members.append(
-                _resolve(member, aliases.copy(), passed, written if passed else member)
-            )
-        if len(members) > 1:
-            found.kind = "union"
-            found.constraints.pop("epoch", None)
-            return found
-        inner = found.members[0]
+        found = _resolve_union(found, aliases, written)
     else:
         _classify(found)
         if found.constraints:
             _check_constraints(found.constraints, found.kind, written)
             _take_epoch(found, written)
-        return found
-    if found.codec:
-        _set_codec(inner, found.codec)
-        _take_epoch(inner, written)
-    inner.before += found.before
-    inner.after += found.after
-    inner.strict = inner.strict if found.strict is None else found.strict
-    inner.metas = found.metas + inner.metas
-    inner.untagged |= found.untagged
-    inner.alias = inner.alias or found.alias
-    return inner
+    if others:
+        from .foreign import add_markers
+
+        add_markers(found, others)
+    pass_strict(found, None)
+    return found
 
 
 def resolve(annotation: Any) -> Resolved:
     """Raises TypeError for what is no type, and for constraints that do not suit it."""
     return _resolve(annotation, [], {}, annotation)
+
+
+def leaves(found: Resolved, *, through_untagged: bool = False) -> abc.Iterator[Resolved]:
+    """The members of a union and of the plain unions in it, or else the annotation itself."""
+    for member in found.members if found.kind == "union" else [found]:
+        is_plain = not member.is_wrapped and (through_untagged or not member.untagged)
+        if member.kind == "union" and is_plain:
+            yield from leaves(member, through_untagged=through_untagged)
+        else:
+            yield member

@@ -1,0 +1,81 @@
+"""Unions of models that a field of literals tells apart."""
+
+from __future__ import annotations
+
+from typing import Any, NamedTuple
+
+from .enums import encoded
+from .fields import ModelField, fields_of
+from .resolve import Resolved, leaves, resolve
+
+
+class Discriminator(NamedTuple):
+    """`cases` are the encoded values of the field `key`, each with its member.
+
+    `otherwise` is the member that takes the other values of one class, with that class.
+    """
+
+    key: str
+    cases: list[tuple[Any, Resolved]]
+    otherwise: tuple[type, Resolved] | None
+
+
+class Indistinct(Exception):
+    """No field tells the members apart. The message, if any, says why the likeliest one cannot."""
+
+
+def _literal_values(found: Resolved) -> list[Any] | None:
+    members = list(leaves(found))
+    if all(member.kind in ("literal", "none") for member in members):
+        return [encoded(value) for member in members for value in member.args or [None]]
+    return None
+
+
+def _obstacle(field: ModelField, found: Resolved) -> str | None:
+    if not field.required:
+        return "is not required; remove its default"
+    if field.aliases or field.secret or field.exclude:
+        return "has aliases, or is secret or excluded"
+    if any(member.before or member.codec for member in (found, *leaves(found))):
+        return "has a `Before` or a codec"
+    return None
+
+
+def _by_key(key: str, fields: list[tuple[Resolved, ModelField]]) -> Discriminator:
+    cases: dict[tuple[type, Any], Resolved] = {}
+    otherwise = None
+    resolved = [(member, field, resolve(field.annotation)) for member, field in fields]
+    if not any(_literal_values(found) for _, _, found in resolved):
+        raise Indistinct
+    for member, field, found in resolved:
+        place = f"`{member.cls.__name__}.{field.name}`"
+        if reason := _obstacle(field, found):
+            raise Indistinct(f"{place} {reason}")
+        if values := _literal_values(found):
+            for value in values:
+                if (rival := cases.setdefault((type(value), value), member)) is not member:
+                    raise Indistinct(f"{place} shares {value!r} with `{rival.cls.__name__}`")
+        elif found.kind not in ("str", "int"):
+            raise Indistinct(f"{place} is neither a `Literal` nor plain `str` or `int`")
+        elif otherwise:
+            raise Indistinct(f"{place} is the second that is not a `Literal`")
+        else:
+            otherwise = found.cls, member
+    return Discriminator(key, [(value, member) for (_, value), member in cases.items()], otherwise)
+
+
+def find_discriminator(members: list[Resolved]) -> Discriminator:
+    """For models that are read from objects. A field of literals alone is preferred."""
+    tables = [
+        {field.key: field for field in fields_of(member) if not (field.flatten or field.extra)}
+        for member in members
+    ]
+    found, reason = [], ""
+    for key in [key for key in tables[0] if all(key in table for table in tables)]:
+        try:
+            found.append(_by_key(key, [(m, t[key]) for m, t in zip(members, tables, strict=True)]))
+        except Indistinct as error:
+            reason = reason or str(error)
+    if not found:
+        raise Indistinct(reason)
+    return min(found, key=lambda discriminator: discriminator.otherwise is not None)

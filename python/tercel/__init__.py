@@ -1,7 +1,7 @@
 """Fast, exact serialization and validation."""
 
 from . import json, msgpack
-from ._core import Buffer, Raw, build_info, convert, to_builtins
+from ._core import Buffer, Raw, build_info, convert, to_builtins, validate
 from ._core import __version__ as __version__
 from ._errors import DecodeError, EncodeError, Invalid, TercelError, TruncatedError, ValidationError
 from ._meta import After, Before, Codec, Meta, Untagged
@@ -44,6 +44,7 @@ __all__ = [
     "structs",
     "to_builtins",
     "toml",
+    "validate",
     "yaml",
 ]
 _publish(__name__, globals())

@@ -14,6 +14,8 @@
     X(abc_init, "_abc", "_abc_init")                                               \
     X(abc_meta, "abc", "ABCMeta")                                                  \
     X(frozendict_class, "builtins", "frozendict")                                  \
+    X(user_string_class, "collections", "UserString")                              \
+    X(sequence_class, "collections.abc", "Sequence")                               \
     X(new_with_keywords, "copyreg", "__newobj_ex__")                               \
     X(dataclass_plain_field, "dataclasses", "_FIELD")                              \
     X(decimal_class, "decimal", "Decimal")                                         \
@@ -56,6 +58,7 @@
     X(refuse_abstract, "tercel._struct", "refuse_abstract")                        \
     X(renamed, "tercel._struct", "renamed")                                        \
     X(compile_plan, "tercel._types.compiler", "compile_plan")                      \
+    X(decimal_context, "tercel._types.decimal_constraints", "TRAPPING")            \
     X(is_float_multiple, "tercel._types.decimal_constraints", "is_float_multiple") \
     X(unmet_constraint, "tercel._types.decimal_constraints", "unmet_constraint")   \
     X(missing_default, "tercel._types.nodes", "MISSING")                           \

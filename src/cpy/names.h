@@ -10,6 +10,7 @@
     X(utcoffset)              \
     X(_facts)                 \
     X(_others)                \
+    X(_missing_)              \
     X(_label)                 \
     X(_value_)                \
     X(__array_interface__)    \

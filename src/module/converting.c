@@ -9,15 +9,8 @@ static tc_settings settings;
 
 /* 0 for a type that cannot be one of `builtin_types`. */
 static int bit_of(PyTypeObject *type) {
-    if (type == &PyBytes_Type) return TC_BYTES;
-    if (type == &PyByteArray_Type) return TC_BYTEARRAY;
-    if (type == &PyMemoryView_Type) return TC_MEMORYVIEW;
-    if (type == tc_time_types.datetime) return TC_DATETIME;
-    if (type == tc_time_types.date) return TC_DATE;
-    if (type == tc_time_types.time) return TC_TIME;
-    if (type == tc_time_types.timedelta) return TC_TIMEDELTA;
-    if (type == tc_class_if_loaded(TC_CALLBACK(uuid_class))) return TC_UUID;
-    return type == tc_class_if_loaded(TC_CALLBACK(decimal_class)) ? TC_DECIMAL : 0;
+    tc_kinds kind = tc_kind_of_class(type) & (TC_BINARY | TC_PARSED);
+    return kind && tc_class_of_kind(kind) == type ? (int)kind : 0;
 }
 
 static int set_builtin_types(TC_UNUSED const tc_option *option, tc_options *options,
@@ -71,6 +64,23 @@ static PyObject *convert(TC_UNUSED PyObject *module, PyObject *const *args, Py_s
     return result;
 }
 
+static PyObject *validate(TC_UNUSED PyObject *module, PyObject *args, PyObject *kwargs) {
+    static char *names[] = {"obj", "type", NULL};
+    PyObject *object, *type = Py_Ellipsis;
+    if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|O:validate", names, &object, &type))
+        return NULL;
+    int status =
+        type == Py_Ellipsis ? tc_validate_as_own_class(object) : tc_validate_object(object, type);
+    return status < 0 ? NULL : Py_NewRef(Py_None);
+}
+
+int tc_validate_as_own_class(PyObject *object) {
+    PyObject *cls = Py_NewRef(Py_TYPE(object));
+    int status = tc_validate_object(object, cls);
+    Py_DECREF(cls);
+    return status;
+}
+
 int tc_bind_convert(PyObject *module) {
     static const tc_option object = {"obj", "...", set_object, 0, NULL, 0};
     static const tc_option builtin_types = {"builtin_types", "None", set_builtin_types, 0, NULL, 0};
@@ -88,6 +98,11 @@ int tc_bind_convert(PyObject *module) {
          "`from_attributes` reads a model's fields from any object's attributes. The classes in\n"
          "`builtin_types` must come as themselves, and not as text. `str_keys` parses dict keys\n"
          "that are text into the key type."},
+        {"validate", TC_METHOD(validate), METH_VARARGS | METH_KEYWORDS,
+         "validate(obj, type=...)\n--\n\n"
+         "Check the classes and constraints of an object against `type`, by default its class.\n\n"
+         "It converts and changes nothing, and runs no Before, After, codec or __post_init__.\n"
+         "Returns None, or raises ValidationError with up to 100 errors in its `errors`."},
         {NULL, NULL, 0, NULL},
     };
     if (settings.count == 0 && tc_settings_init(&settings, required, optional) < 0) return -1;

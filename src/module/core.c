@@ -107,13 +107,14 @@ static int exec_module(PyObject *module) {
         return -1;
     return tc_bind_convert(module) < 0 || tc_compat_init(module, isa_in_use) < 0
                ? -1
-               : tc_struct_init(module, NULL);
+               : tc_struct_init(module, tc_validate_as_own_class);
 }
 
 static PyMethodDef functions[] = {
     {"build_info", build_info, METH_NOARGS,
      "build_info()\n--\n\nDescribe this build: its version and compiler, and the kernels in use."},
     {"_callbacks", tc_callbacks_list, METH_NOARGS, NULL},
+    {"_kinds", tc_kinds_list, METH_NOARGS, NULL},
     {"to_builtins", TC_METHOD(tc_to_builtins), METH_VARARGS | METH_KEYWORDS, TC_TO_BUILTINS_DOC},
     {NULL, NULL, 0, NULL},
 };

@@ -7,3 +7,4 @@ shared_sources += files(
   'stream.c',
   'targets.c',
 )
+subdir('stream')

@@ -7,7 +7,7 @@
 #include "plan/plan.h"
 
 /* From a Constraints object that the plan keeps, for a node that `makes` one thing. */
-const tc_constraints *tc_constraints_load(tc_plan *plan, PyObject *source, uint32_t makes);
+const tc_constraints *tc_constraints_load(tc_plan *plan, PyObject *source, tc_kinds makes);
 
 bool tc_constraints_int(const tc_constraints *constraints, tc_fault *fault, int64_t value);
 

@@ -13,8 +13,11 @@ typedef struct {
 
 typedef struct {
     tc_lookup_entry *entries;
-    size_t mask; /* one less than their number, which is a power of two; some are always free */
+    size_t mask;    /* one less than their number, which is a power of two; some are always free */
+    uint64_t sizes; /* tc_size_bit of each text, which rules most others out without a look */
 } tc_lookup;
+
+TC_INLINE uint64_t tc_size_bit(size_t size) { return UINT64_C(1) << (size & 63); }
 
 /* An entry without a value. With the size, `head` and `tail` tell texts of up to 16 bytes apart. */
 TC_INLINE tc_lookup_entry tc_lookup_key(tc_span text) {

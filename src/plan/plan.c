@@ -81,5 +81,6 @@ const tc_lookup_entry *tc_plan_lookup_add(tc_plan *plan, tc_lookup *lookup, PyOb
     tc_lookup_entry *entry = tc_lookup_find(lookup, text);
     *entry = tc_lookup_key(text);
     entry->value = value;
+    lookup->sizes |= tc_size_bit(text.size);
     return entry;
 }

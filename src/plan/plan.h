@@ -5,75 +5,26 @@
 #ifndef TC_PLAN_PLAN_H
 #define TC_PLAN_PLAN_H
 
+#include "plan/kinds.h"
 #include "plan/lookup.h"
 
-/* What a node can make. A union has several. */
-enum {
-    TC_NONE = 1 << 0,
-    TC_BOOL = 1 << 1,
-    TC_INT = 1 << 2,
-    TC_FLOAT = 1 << 3,
-    TC_STR = 1 << 4,
-    TC_BYTES = 1 << 5,
-    TC_BYTEARRAY = 1 << 6,
-    TC_MEMORYVIEW = 1 << 7,
-    TC_DATETIME = 1 << 8,
-    TC_DATE = 1 << 9,
-    TC_TIME = 1 << 10,
-    TC_TIMEDELTA = 1 << 11,
-    TC_UUID = 1 << 12,
-    TC_DECIMAL = 1 << 13,
-    TC_BOOL_CHOICE = 1 << 14,
-    TC_INT_CHOICE = 1 << 15,
-    TC_STR_CHOICE = 1 << 16,
-    TC_NATIVE = 1 << 17,
-    TC_RAW = 1 << 18,
-    TC_ANY = 1 << 19,
-    TC_LIST = 1 << 20,
-    TC_SET = 1 << 21,
-    TC_FROZENSET = 1 << 22,
-    TC_TUPLE = 1 << 23,
-    TC_ARRAY_MODEL = 1 << 24,
-    TC_ARRAY_TAGGED = 1 << 25,
-    TC_DICT = 1 << 26,
-    TC_FROZENDICT = 1 << 27,
-    TC_MAP_MODEL = 1 << 28,
-    TC_MAP_TAGGED = 1 << 29,
-
-    TC_BINARY = TC_BYTES | TC_BYTEARRAY | TC_MEMORYVIEW,
-    TC_PARSED = TC_DATETIME | TC_DATE | TC_TIME | TC_TIMEDELTA | TC_UUID | TC_DECIMAL,
-    TC_ITEMS = TC_LIST | TC_SET | TC_FROZENSET | TC_TUPLE,
-    TC_ENTRIES = TC_DICT | TC_FROZENDICT,
-    TC_ARRAYS = TC_ITEMS | TC_ARRAY_MODEL | TC_ARRAY_TAGGED,
-    TC_MAPS = TC_ENTRIES | TC_MAP_MODEL | TC_MAP_TAGGED,
-};
-
-/* What an encoded value is, whatever the format. */
-typedef enum {
-    TC_FORM_NULL,
-    TC_FORM_BOOL,
-    TC_FORM_INT,
-    TC_FORM_FLOAT,
-    TC_FORM_STR,
-    TC_FORM_BYTES,
-    TC_FORM_ARRAY,
-    TC_FORM_MAP,
-    TC_FORM_OTHER,
-    TC_FORM_COUNT
-} tc_form;
-
 typedef struct tc_node tc_node;
+typedef struct tc_model tc_model;
+
+enum { TC_CONSTRAINT_COUNT = 10 };
 
 /* Constraints. Where one is not asked for, it has a value that lets everything pass. */
 typedef struct {
     int64_t least, most, divisor; /* of an int */
     bool has_least, has_most;
     double low, high, step; /* of a float; NaN where there is none */
-    bool low_is_open, high_is_open;
+    bool low_is_open, high_is_open, finite;
     size_t shortest, longest;
     PyObject *pattern, *search;
     int aware;        /* 0 or 1; -1 for either */
     PyObject *source; /* the Constraints object */
+    PyObject
+        *given[TC_CONSTRAINT_COUNT]; /* each as it was written, or NULL, for an error's context */
 } tc_constraints;
 
 typedef struct {
@@ -82,22 +33,27 @@ typedef struct {
     tc_lookup texts;   /* the same, if the values are strs */
     PyObject **small;  /* and by index, for the ints from 0 that have one */
     size_t small_count;
+    PyObject *otherwise; /* the result for any other value, or NULL */
 } tc_choice;
 
 enum { TC_LONGEST_PREDICTED_KEY = 48 };
 
+/* A field, or one more key of it: an alias, and a part's field in its parent, are copies. */
 typedef struct tc_model_field {
     const tc_node *node;
     /* The field that came after this one last time. Only a hint, and the one part of a plan that
      * changes. */
     struct tc_model_field *next;
-    size_t size;
+    size_t size;    /* of the key's UTF-8 */
     ptrdiff_t slot; /* of its value, counted back from the end of the model's slots */
     /* If `predictable`, the key's UTF-8, which needs no escape. A vector may be loaded from it. */
     uint8_t text[TC_LONGEST_PREDICTED_KEY];
     PyObject *name, *key;              /* one object, if they are equal */
     PyObject *default_value, *factory; /* or NULL; a Struct's are in its class */
-    bool required, predictable;
+    PyObject *aliases;                 /* a tuple, or NULL */
+    const tc_model *part;              /* the Struct of a flattened field, or NULL */
+    size_t part_start;                 /* where that Struct's slots lie among its parent's */
+    bool required, predictable, secret, takes_unset, init_only;
 } tc_model_field;
 
 typedef enum {
@@ -108,49 +64,80 @@ typedef enum {
     TC_MODEL_TUPLE,
 } tc_model_kind;
 
-/* While a model is decoded it has slots on the decoder's stack: one for each field, one for the
- * tag, one for a dict of unknown keys, and for a TypedDict the order in which its keys came. */
+/* While a model is decoded it has slots on the decoder's stack. In order, they are: one for each
+ * field; one for the tag; one for a dict of unknown keys; for a TypedDict, the order in which its
+ * keys came; all the slots of each part; and one for each ignored key. */
 enum { TC_TAG_SLOT, TC_UNKNOWN_SLOT, TC_ORDER_SLOTS };
 
-typedef struct {
+struct tc_model {
     tc_model_kind kind;
     bool from_array, forbids_unknown;
+    bool is_intricate; /* it has parts, ignored keys or an extra field */
     size_t count, slots;
-    size_t least;           /* how many fields an array must have */
-    tc_model_field *fields; /* `count`, and then the tag's */
-    tc_model_field *first;  /* a hint, like `next` */
-    const tc_model_field *extra;
+    size_t least;                /* how many fields an array must have */
+    tc_model_field *fields;      /* `count`, and then the tag's */
+    tc_model_field *first;       /* a hint, like `next` */
+    const tc_model_field *extra; /* which takes the unknown keys; it may be a part's */
     tc_lookup keys;
     PyObject *cls;
     PyObject *tag, *tag_key; /* or NULL */
     PyObject *pre_init, *post_init;
-} tc_model;
+    PyObject *ignored; /* a tuple of the keys of computed fields */
+    size_t ignored_count, init_only_count, key_count;
+};
 
-/* Structs that a tag tells apart. `node` turns the tag into an index. */
+/* One value of a tag, and the model that it stands for. */
 typedef struct {
-    const tc_model_field *field;
-    const tc_node *node;
+    const tc_model *model;
+    const tc_model_field *field; /* the model's own for the tag */
+    PyObject *tag;               /* as it is encoded; or the class of which it takes all the rest */
+    PyObject *value;             /* what `field` makes of it, or NULL if that takes decoding it */
+} tc_case;
+
+/* Models that a tag tells apart: a Struct's own, or the value of a literal field. */
+typedef struct {
+    const tc_model_field *field; /* the first case's */
+    const tc_node *node;         /* turns the tag into the index of its case, or a null into None */
+    tc_lookup keys;              /* the tag's key and its aliases */
     size_t count;
-    tc_model **models;
+    tc_case *cases;
+    const tc_case *null_case;
+    int nesting; /* a hint that tc_tags_may_nest keeps; 0 at first */
 } tc_tagged;
 
-/* A way of decoding that must be able to start a value again, or wants it untyped. */
+typedef enum {
+    TC_DETOUR_CUSTOM,
+    TC_DETOUR_HOOKED,
+    TC_DETOUR_UNTAGGED,
+    /* These have one member, and `function` comes before it or after it. */
+    TC_DETOUR_BEFORE,
+    TC_DETOUR_AFTER,
+    TC_DETOUR_CHECK,
+    TC_DETOUR_CODED,
+} tc_detour_kind;
+
+/* A way of decoding that must be able to start a value again, or hands it to Python code. */
 typedef struct tc_detour {
-    enum { TC_DETOUR_CUSTOM, TC_DETOUR_HOOKED, TC_DETOUR_UNTAGGED } kind;
+    tc_detour_kind kind;
     PyObject *annotation, *cls;
-    PyObject *function; /* `build` or the hook; may be NULL */
+    PyObject *function; /* `build`, the hook, the validator or `decode`; may be NULL */
     size_t count;
-    tc_node **members;                 /* `wire`, `replaced`, or the members of the union */
+    tc_node **members;                 /* the node inside it, if any, or those of the union */
     const struct tc_array_plan *array; /* for a numpy array, whose `wire` is one element */
+    const tc_node *target;             /* a codec's; see Coded in nodes.py */
+    bool is_constrained;
     struct tc_detour *next;
 } tc_detour;
 
+TC_INLINE bool tc_detour_wraps(const tc_detour *detour) { return detour->kind >= TC_DETOUR_BEFORE; }
+
 struct tc_node {
-    uint32_t makes;
-    uint32_t plain; /* the scalars that are taken as they are */
+    tc_kinds makes;
+    tc_kinds plain; /* the scalars that are taken as they are */
     bool careful;   /* the place must be marked before a value is read */
     bool is_tag;
     bool frozen;    /* it is part of a key, or of a set's member */
+    bool coerces;   /* it is lax for some kind, itself or through a detour */
     uint16_t forms; /* a bit for each that it claims, itself or through a detour */
     const tc_node *item, *key, *value;
     tc_model *array_model, *map_model;
@@ -158,11 +145,20 @@ struct tc_node {
     const tc_choice *bool_choice, *int_choice, *str_choice;
     /* NULL where there are none. A union has at most one type that is written as text. */
     const tc_constraints *int_constraints, *float_constraints, *text_constraints,
-        *array_constraints, *map_constraints;
-    PyObject *natives; /* a dict from class to label */
+        *array_constraints, *map_constraints, *epoch_constraints;
+    tc_kinds lax, strict;              /* the kinds for which Meta overrules the option `strict` */
+    tc_kinds epoch_kind;               /* with TC_EPOCH: datetime or timedelta */
+    int64_t epoch_units;               /* and how many of its units make a second */
+    PyObject *array_class, *map_class; /* the abstract class that was written, or NULL */
+    PyObject *natives;                 /* a dict from class to label */
     tc_detour *detours;
     const tc_detour **routes; /* with detours: the one that each form takes, or NULL */
+    const tc_detour
+        *wrapper; /* its only detour, if that wraps and it makes nothing else but None */
 };
+
+/* What the node makes, itself or through the members of its detours. */
+tc_kinds tc_node_all_kinds(const tc_node *node);
 
 typedef struct {
     PyObject *object;
@@ -174,7 +170,8 @@ typedef struct {
     const tc_node *root;
     tc_possession *table;
     size_t count, capacity;
-    /* The cache's. */
+    bool has_secrets;
+    /* What cache.c finds the plan by, and how often it has since the last full collection. */
     const void **key;
     size_t key_size, uses;
 } tc_plan;

@@ -3,17 +3,14 @@
 from __future__ import annotations
 
 import operator
-from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal
+from decimal import MAX_EMAX, MAX_PREC, MIN_EMIN, Context, Decimal, InvalidOperation
 
 from .nodes import Constraints
 
 _EXACT = Context(prec=MAX_PREC, Emin=MIN_EMIN, Emax=MAX_EMAX)
-_BOUNDS = (
-    ("gt", ">", operator.gt),
-    ("ge", ">=", operator.ge),
-    ("lt", "<", operator.lt),
-    ("le", "<=", operator.le),
-)
+# What the C core gives `Decimal`, so that bad text is an error in any thread's context.
+TRAPPING = Context(traps=[InvalidOperation])
+_BOUNDS = {"gt": operator.gt, "ge": operator.ge, "lt": operator.lt, "le": operator.le}
 
 
 def _decimal(number: float | Decimal) -> Decimal:
@@ -43,12 +40,14 @@ def is_float_multiple(value: float, step: float) -> bool:
 
 
 def unmet_constraint(value: Decimal, constraints: Constraints) -> str | None:
-    """The first constraint that the value breaks, as messages word it."""
-    for name, sign, holds in _BOUNDS:
+    """The name of the first constraint that the value breaks."""
+    if constraints.finite and not value.is_finite():
+        return "finite"
+    for name, holds in _BOUNDS.items():
         bound = getattr(constraints, name)
         if bound is not None and (value.is_nan() or not holds(value, _decimal(bound))):
-            return f"{sign} {bound}"
+            return name
     step = constraints.multiple_of
     if step is not None and not _is_multiple(value, _decimal(step)):
-        return f"that's a multiple of {step}"
+        return "multiple_of"
     return None

@@ -25,11 +25,12 @@ typedef struct {
 typedef struct {
     const char *null_name; /* what messages call a null that was not wanted */
     bool is_text;
-    bool has_base64;    /* bytes may come as text */
-    bool has_text_keys; /* every key is text, whatever it stands for */
-    bool has_counts;    /* a container's frame is its length, or SIZE_MAX if that is unknown */
-    bool freezes_keys;  /* untyped arrays in keys and in members of sets become tuples */
-    bool raw_is_map;    /* no other value can stand alone */
+    bool has_base64;     /* bytes may come as text */
+    bool has_text_keys;  /* every key is text, whatever it stands for */
+    bool has_counts;     /* a container's frame is its length, or SIZE_MAX if that is unknown */
+    bool freezes_keys;   /* untyped arrays in keys and in members of sets become tuples */
+    bool has_references; /* one container may stand in many places of a message */
+    bool raw_is_map;     /* no other value can stand alone */
     /* The byte that a value from inside a container needs in order to stand alone, or 0. May be
      * NULL. */
     uint8_t (*missing_end)(const uint8_t *start, const uint8_t *end);

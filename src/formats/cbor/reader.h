@@ -16,7 +16,7 @@ typedef const uint8_t *tc_read_position;
 #define TC_FREEZER tc_cbor_freeze
 enum { TC_READS_TEXT = false, TC_MAPS_AS_KEYS = true };
 TC_UNUSED static const tc_dialect tc_reader_dialect = {
-    .null_name = "null", .has_counts = true, .freezes_keys = true};
+    .null_name = "null", .has_counts = true, .freezes_keys = true, .has_references = true};
 
 #include "engine/mixins/counted_reader.h"
 

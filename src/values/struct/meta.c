@@ -108,6 +108,7 @@ static PyMemberDef meta_members[] = {
      NULL},
     {"__struct_defaults__", T_OBJECT_EX, offsetof(tc_struct_class, defaults), READONLY, NULL},
     {"__match_args__", T_OBJECT_EX, offsetof(tc_struct_class, match_args), READONLY, NULL},
+    {"__struct_rename__", T_OBJECT, offsetof(tc_struct_class, given_rename), READONLY, NULL},
     {"_tercel_plan", T_OBJECT_EX, offsetof(tc_struct_class, plan), 0, NULL},
     {NULL, 0, 0, 0, NULL},
 };

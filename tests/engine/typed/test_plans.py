@@ -19,7 +19,8 @@ import tercel
 from support.child import call_in_child
 from support.formats import BY_NAME, FORMATS
 from support.typed_cases import Cases, dec_hook, outcome
-from tercel import Meta, Struct, Untagged, _plan, convert, json
+from tercel import Meta, Struct, Untagged, convert, json
+from tercel._types import compiler
 
 
 def test_decoder_interface(fmt):
@@ -54,8 +55,8 @@ def test_an_annotation_that_is_written_out_is_compiled_once(monkeypatch):
     class Fresh(Struct):
         pass
 
-    compiled, compile_ = [], _plan.Compiler.compile
-    monkeypatch.setattr(_plan.Compiler, "compile", lambda *a: compiled.append(1) or compile_(*a))
+    compiled, compile_ = [], compiler.Compiler.compile
+    monkeypatch.setattr(compiler.Compiler, "compile", lambda *a: compiled.append(1) or compile_(*a))
     gc.collect()
     for _ in range(5):
         assert json.decode(b'{"a": [{}]}', type=dict[str, list[Fresh | None]]) == {"a": [Fresh()]}

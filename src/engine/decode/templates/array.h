@@ -44,7 +44,7 @@ TC_OUTLINE bool read_array_row(tc_reader *r, tc_array_builder *b, size_t frame, 
             added = read_array_value(r, b, tc_token_by_fields(token), axis + 1, depth);
             p = r->d.at;
         }
-        if (tc_unlikely(!added)) {
+        if (tc_unlikely(!added || !tc_decoder_tick(&r->d, 1))) {
             tc_typed_place(&r->d, token.start);
             tc_fault_index(&r->d.fault, index);
             return false;

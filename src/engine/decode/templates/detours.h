@@ -1,5 +1,5 @@
-/* The values that may have to be read twice: custom types, hooks, untagged unions, and everything
- * under `all_errors`. Part of typed.h. */
+/* The values that may have to be read twice: custom types, hooks, validators, codecs, untagged
+ * unions, and everything under `all_errors`. Part of typed.h. */
 #ifndef TC_ENGINE_DECODE_TEMPLATES_DETOURS_H
 #define TC_ENGINE_DECODE_TEMPLATES_DETOURS_H
 
@@ -32,7 +32,7 @@ TC_OUTLINE PyObject *typed_custom(tc_reader *r, const tc_detour *custom, tc_toke
     }
     go_back(r, start);
     if (custom->array) return typed_ndarray(r, custom, depth);
-    int is_ready = object ? PyObject_IsInstance(object, custom->cls) : 0;
+    int is_ready = object ? tc_validate_adapted(&r->d, custom, object, depth) : 0;
     if (is_ready) return is_ready > 0 ? Py_NewRef(object) : NULL;
     return tc_typed_apply(&r->d, custom, typed_next(r, custom->members[0], depth));
 }
@@ -41,7 +41,39 @@ TC_OUTLINE PyObject *typed_custom(tc_reader *r, const tc_detour *custom, tc_toke
 TC_INLINE bool might_fit(const tc_decoder *d, const tc_node *node, int form) {
     bool is_container = form == TC_FORM_ARRAY || form == TC_FORM_MAP;
     return node->forms >> form & 1 || form == TC_FORM_OTHER ||
-           (!is_container && (!d->options->strict || d->typed.in_text_key));
+           (!is_container && (!d->options->strict || d->typed.in_text_key || node->coerces));
+}
+
+/* Whether convert has been given what the codec would make, and not what it would read: 1, 0 or -1.
+ */
+TC_INLINE int is_decoded_already(tc_reader *r, const tc_detour *coded, PyObject *object) {
+    if (!r->d.options->object || r->d.typed.in_text_key) return 0;
+    const tc_node *wire = coded->members[0];
+    int form = source_form(r, next_token(r));
+    if (form == TC_FORM_OTHER ? tc_node_all_kinds(wire) & tc_kind_of_class(Py_TYPE(object))
+                              : wire->forms >> form & 1u)
+        return 0;
+    const tc_detour *route;
+    return tc_validate_route(coded->target, object, &route);
+}
+
+/* The next value, through a validator or a codec. */
+TC_OUTLINE PyObject *typed_wrapped(tc_reader *r, const tc_detour *detour, int depth) {
+    tc_decoder *d = &r->d;
+    PyObject *value, *object = source_object(r);
+    if (detour->kind == TC_DETOUR_BEFORE) {
+        value = tc_typed_apply(d, detour, source_untyped(r, next_token(r), depth));
+        if (value) Py_SETREF(value, tc_typed_convert(d, detour->members[0], value, depth));
+        return value;
+    }
+    int is_ready = object && detour->target ? is_decoded_already(r, detour, object) : 0;
+    if (is_ready < 0) return NULL;
+    value = is_ready ? Py_NewRef(object)
+                     : tc_typed_apply(d, detour, typed_next(r, detour->members[0], depth));
+    if (value && (is_ready || detour->is_constrained) &&
+        !tc_validate(d, detour->target, value, depth))
+        Py_CLEAR(value);
+    return value;
 }
 
 /* What a verdict holds. The object is held to keep its address from being another's. The value is
@@ -134,6 +166,7 @@ TC_OUTLINE PyObject *typed_untagged(tc_reader *r, const tc_node *node, const tc_
 
 TC_INLINE PyObject *typed_detour(tc_reader *r, const tc_node *node, const checkpoint *start,
                                  int depth) {
+    if (node->wrapper && !node->makes) return typed_wrapped(r, node->wrapper, depth);
     tc_token token = next_token(r);
     tc_cursor after_token = r->d.at;
     int form = source_form(r, token);
@@ -143,26 +176,36 @@ TC_INLINE PyObject *typed_detour(tc_reader *r, const tc_node *node, const checkp
         go_back(r, start);
         token = next_token(r);
     }
-    if (form == TC_FORM_COUNT) {
+    if (form == TC_FORM_COUNT && !node->wrapper) {
         PyObject *object = source_untyped(r, token, depth);
         if (object) Py_SETREF(object, tc_typed_convert(&r->d, node, object, depth));
         return object;
     }
-    const tc_detour *detour = node->routes[form];
-    if (!detour) return typed_token(r, node, token, depth);
+    const tc_detour *detour = form == TC_FORM_COUNT ? node->wrapper : node->routes[form], *by_class;
+    if (form == TC_FORM_OTHER && source_object(r) && detour && tc_detour_wraps(detour)) {
+        /* An object's class tells more than its form does. */
+        int is_known = tc_validate_route(node, source_object(r), &by_class);
+        if (is_known < 0) return NULL;
+        if (is_known) detour = by_class;
+    }
+    if (!detour || (detour->kind > TC_DETOUR_BEFORE && form < TC_FORM_OTHER && !source_object(r) &&
+                    !might_fit(&r->d, detour->members[0], form)))
+        return typed_token(r, node, token, depth);
     if (detour->kind == TC_DETOUR_CUSTOM) return typed_custom(r, detour, token, start, depth);
     if (detour->kind == TC_DETOUR_HOOKED)
         return tc_typed_apply(&r->d, detour, source_untyped(r, token, depth));
     go_back(r, start);
+    if (tc_detour_wraps(detour)) return typed_wrapped(r, detour, depth);
     return typed_untagged(r, node, detour, start, form, depth);
 }
 
 TC_OUTLINE PyObject *typed_careful(tc_reader *r, const tc_node *node, int depth) {
     tc_decoder *d = &r->d;
     checkpoint start = checkpoint_here(r);
-    PyObject *value = node->routes            ? typed_detour(r, node, &start, depth)
-                      : node->makes == TC_RAW ? source_raw(r, node, depth)
-                                              : typed_token(r, node, next_token(r), depth);
+    PyObject *value = node->routes                ? typed_detour(r, node, &start, depth)
+                      : node->makes == TC_RAW     ? source_raw(r, node, depth)
+                      : node->makes == TC_IGNORED ? placeholder(source_skip(r, depth))
+                                                  : typed_token(r, node, next_token(r), depth);
     if (value) return value;
     bool is_raised = PyErr_Occurred() != NULL;
     if (is_raised && !PyErr_ExceptionMatches(tc_errors.ValidationError)) return NULL;

@@ -9,6 +9,7 @@
 #define TC_ENGINE_DECODE_TEMPLATES_TYPED_H
 
 #include "engine/contracts/reader.h"
+#include "engine/decode/census.h"
 #include "engine/decode/typed/steps.h"
 
 typedef struct {
@@ -32,6 +33,11 @@ static PyObject *source_raw(tc_reader *r, const tc_node *node, int depth);
 /* Moves past the next value, and tells whether it is well-formed. */
 static bool source_skip(tc_reader *r, int depth);
 
+/* May move past further entries of a map, from `index`, that the model would ignore. Returns the
+ * index of the next entry, or SIZE_MAX for an error. */
+static size_t source_skip_unknown(tc_reader *r, const tc_model *model, size_t frame, size_t index,
+                                  int depth);
+
 /* A dict's key, and the key of an entry that no field has. */
 static PyObject *source_key(tc_reader *r, const tc_node *node, tc_token token, size_t *misses,
                             int depth);
@@ -46,8 +52,8 @@ static int source_start_dict(tc_reader *r, const tc_node *node, size_t frame,
 static int source_insert(tc_reader *r, tc_token key_token, PyObject *dict, PyObject *key,
                          PyObject *value);
 
-/* The index that the tag in a map stands for. Leaves the cursor at the map's start, or after its
- * first entry, in which case it sets *tag_was_first. */
+/* The index that the tag in a map stands for. If the tag is the first entry, it may leave the
+ * cursor after that and set *tag_was_first; otherwise the cursor may be anywhere. */
 static PyObject *source_find_tag(tc_reader *r, const tc_tagged *tagged, size_t frame,
                                  bool *tag_was_first, int depth);
 
@@ -66,7 +72,7 @@ TC_INLINE size_t source_count(tc_reader *r, size_t frame);
 static PyObject *typed_list(tc_reader *r, tc_cursor p, const tc_node *node, size_t frame,
                             int depth);
 static PyObject *typed_fields(tc_reader *r, tc_cursor p, const tc_model *model, size_t frame,
-                              size_t index, int depth);
+                              const tc_case *known, int depth);
 static PyObject *typed_positions(tc_reader *r, tc_cursor p, const tc_model *model, size_t frame,
                                  size_t index, int depth);
 static PyObject *typed_token(tc_reader *r, const tc_node *node, tc_token token, int depth);
@@ -130,7 +136,7 @@ TC_INLINE PyObject *typed_value(tc_reader *r, tc_cursor *p, const tc_node *node,
         goto moved;
     case TC_TOKEN_MAP:
         if (!(node->makes & TC_MAP_MODEL) || tc_unlikely(depth >= r->d.checked_from)) break;
-        value = typed_fields(r, *p, node->map_model, token.frame, 0, depth + 1);
+        value = typed_fields(r, *p, node->map_model, token.frame, NULL, depth + 1);
         goto moved;
     case TC_TOKEN_SPECIAL:
         if (!source_is_plain_special(node, token)) break;
@@ -193,18 +199,20 @@ TC_OUTLINE PyObject *typed_positions(tc_reader *r, tc_cursor p, const tc_model *
         const tc_model_field *field = &model->fields[index < lead ? model->count : index - lead];
         PyObject *value = typed_value(r, &p, field->node, depth);
         if (tc_unlikely(!value) &&
-            !(value = placeholder(tc_typed_recover_item(&r->d, index, depth))))
+            !(value = placeholder(tc_typed_conceal(&r->d, field, depth) &&
+                                  tc_typed_recover_item(&r->d, index, depth))))
             return NULL;
         r->d.top[field->slot] = value;
     }
     r->d.at = p;
-    if (tc_unlikely(more > 0) && model->forbids_unknown) {
+    while (tc_unlikely(more > 0) &&
+           (!model->forbids_unknown || index < most + model->ignored_count))
+        more = source_skip(r, depth) ? tc_read_seq_next(r, &r->d.at, frame, ++index) : -1;
+    if (tc_unlikely(more > 0)) {
         /* A comma need not be followed by an item. */
         bool is_malformed = TC_READS_TEXT && next_token(r).kind == TC_TOKEN_ERROR;
         return is_malformed ? NULL : tc_typed_refuse_length(&r->d, model, length);
     }
-    while (tc_unlikely(more > 0))
-        more = source_skip(r, depth) ? tc_read_seq_next(r, &r->d.at, frame, ++index) : -1;
     if (tc_unlikely(more < 0)) return NULL;
     if (tc_unlikely(index < lead + model->least))
         return tc_typed_refuse_length(&r->d, model, index);
@@ -246,9 +254,9 @@ TC_OUTLINE bool typed_unknown(tc_reader *r, const tc_model *model, tc_token toke
         Py_CLEAR(key);
     } else if (model->extra) {
         value = typed_next(r, model->extra->node->value, depth);
-        if (!value) value = placeholder(tc_typed_recover(d, TC_STEP_FIELD, name, depth));
+        if (!value) value = placeholder(tc_typed_recover_field(d, model->extra, name, depth));
     } else if (model->forbids_unknown) {
-        tc_typed_fail(d, "Object contains unknown field `%U`", name);
+        tc_typed_refuse_unknown(d, name);
         tc_typed_place(d, token.start);
         value = placeholder(tc_typed_gather(d, depth - 1) &&
                             d->typed.error_count < TC_MOST_ERRORS && source_skip(r, depth));
@@ -275,14 +283,26 @@ TC_OUTLINE bool typed_surprise(tc_reader *r, tc_cursor p, const tc_model *model,
     return *field ? tc_read_key_end(r, &r->d.at) : typed_unknown(r, model, token, depth);
 }
 
-/* A model from a map, from entry `index`. If that is 1, the first entry was the tag. */
+/* Steals the value. */
+TC_INLINE bool store_field(tc_decoder *d, const tc_model *model, const tc_model_field *field,
+                           PyObject *value, tc_cursor p) {
+    PyObject **slot = d->top + field->slot;
+    if (tc_unlikely(*slot || model->kind == TC_MODEL_TYPEDDICT))
+        return tc_model_store(d, model, field, value, p);
+    *slot = value;
+    return true;
+}
+
+/* A model from a map. If a case is `known`, its tag was the first entry, and has been read. */
 TC_OUTLINE PyObject *typed_fields(tc_reader *r, tc_cursor p, const tc_model *model, size_t frame,
-                                  size_t index, int depth) {
+                                  const tc_case *known, int depth) {
     if (tc_unlikely(!tc_typed_reserve(&r->d, model->slots))) return NULL;
     tc_model_field **prediction = (tc_model_field **)&model->first;
-    if (index > 0) {
-        prediction = &model->fields[model->count].next;
-        *tc_model_slot(&r->d, model, TC_TAG_SLOT) = Py_NewRef(Py_None);
+    size_t index = 0;
+    if (known) {
+        index = 1;
+        prediction = (tc_model_field **)&known->field->next;
+        if (!store_field(&r->d, model, known->field, Py_NewRef(known->value), p)) return NULL;
     }
     int more;
     for (; (more = tc_read_map_next(r, &p, frame, index)) > 0; index++) {
@@ -290,6 +310,10 @@ TC_OUTLINE PyObject *typed_fields(tc_reader *r, tc_cursor p, const tc_model *mod
         if (tc_unlikely(!field || !tc_read_key_is(r, &p, field->text, field->size))) {
             tc_model_field *found;
             if (!typed_surprise(r, p, model, &found, depth)) return NULL;
+            if (!found) {
+                index = source_skip_unknown(r, model, frame, index + 1, depth);
+                if (index-- == SIZE_MAX) return NULL;
+            }
             p = r->d.at;
             if (!(field = found)) continue;
             if (field->predictable) tc_store_hint(prediction, field);
@@ -297,42 +321,45 @@ TC_OUTLINE PyObject *typed_fields(tc_reader *r, tc_cursor p, const tc_model *mod
         prediction = &field->next;
         PyObject *value = typed_value(r, &p, field->node, depth);
         if (tc_unlikely(!value) &&
-            !(value = placeholder(tc_typed_recover(&r->d, TC_STEP_FIELD, field->key, depth))))
+            !(value = placeholder(tc_typed_recover_field(&r->d, field, field->key, depth))))
             return NULL;
-        PyObject **slot = r->d.top + field->slot;
-        if (tc_likely(!*slot && model->kind != TC_MODEL_TYPEDDICT))
-            *slot = value;
-        else if (!tc_model_store(&r->d, model, field, value, p))
-            return NULL;
+        if (!store_field(&r->d, model, field, value, p)) return NULL;
     }
     r->d.at = p;
     return tc_likely(more == 0) ? tc_model_finish(&r->d, model, depth, false) : NULL;
 }
 
 /* Steals what a tag's node has made. */
-TC_INLINE const tc_model *tagged_model(const tc_tagged *tagged, PyObject *index) {
-    int64_t number;
-    tc_int_get(index, &number);
+TC_INLINE const tc_case *case_at(const tc_tagged *tagged, PyObject *index) {
+    int64_t number = 0;
+    bool is_null = index == Py_None;
+    if (!is_null) tc_int_get(index, &number);
     Py_DECREF(index);
-    return tagged->models[number];
+    return is_null ? tagged->null_case : &tagged->cases[number];
 }
 
 TC_OUTLINE PyObject *typed_tagged_map(tc_reader *r, const tc_tagged *tagged, size_t frame,
                                       int depth) {
+    tc_read_position start = tc_read_mark(r, r->d.at);
     bool tag_was_first = false;
     PyObject *index = source_find_tag(r, tagged, frame, &tag_was_first, depth);
-    return index
-               ? typed_fields(r, r->d.at, tagged_model(tagged, index), frame, tag_was_first, depth)
-               : NULL;
+    if (!index) return NULL;
+    const tc_case *found = case_at(tagged, index);
+    if (tc_likely(tag_was_first && found->value))
+        return typed_fields(r, r->d.at, found->model, frame, found, depth);
+    return typed_fields(r, tc_read_rewind(r, start), found->model, frame, NULL, depth);
 }
 
 TC_OUTLINE PyObject *typed_tagged_array(tc_reader *r, const tc_tagged *tagged, size_t frame,
                                         int depth) {
     int more = tc_read_seq_next(r, &r->d.at, frame, 0);
-    if (more == 0) return tc_typed_fail(&r->d, "Expected `array` of at least length 1, got 0");
+    if (more == 0)
+        return tc_typed_refuse(&r->d, "union_tag_not_found",
+                               "Expected `array` of at least length 1, got 0");
     PyObject *index = more > 0 ? typed_token(r, tagged->node, next_token(r), depth) : NULL;
     if (more > 0 && !index) tc_fault_index(&r->d.fault, 0);
-    return index ? typed_positions(r, r->d.at, tagged_model(tagged, index), frame, 1, depth) : NULL;
+    return index ? typed_positions(r, r->d.at, case_at(tagged, index)->model, frame, 1, depth)
+                 : NULL;
 }
 
 /* Moves to entry `so_far->index`, and reads its key. */
@@ -358,17 +385,23 @@ TC_OUTLINE PyObject *typed_dict(tc_reader *r, const tc_node *node, size_t frame,
     so_far.index = 0;
     int more = source_start_dict(r, node, frame, &so_far, depth);
     PyObject *dict = so_far.dict;
+    tc_census census = {0};
     while (more > 0) {
         PyObject *key = typed_dict_key(r, node->key, so_far.key, &misses, depth), *value = NULL;
         if (key && tc_read_key_end(r, &d->at) && !(value = typed_next(r, node->value, depth)))
             value = placeholder(tc_typed_recover(d, TC_STEP_VALUE, key, depth));
-        bool added = value && (tc_typed_spoiled(d, depth) ||
-                               source_insert(r, so_far.key, dict, key, value) == 0);
+        bool added =
+            value &&
+            (tc_typed_spoiled(d, depth) ||
+             (source_insert(r, so_far.key, dict, key, value) == 0 &&
+              tc_census_note(d, &census, dict, PyDict_GET_SIZE(dict), key, so_far.key.start))) &&
+            tc_decoder_tick(d, 1);
         Py_XDECREF(key);
         Py_XDECREF(value);
         so_far.index++;
         more = added ? next_entry(r, frame, &so_far) : -1;
     }
+    tc_census_clear(&census);
     if (more == 0 && !tc_typed_spoiled(d, depth))
         return tc_typed_entries(d, node, dict, length != SIZE_MAX);
     Py_XDECREF(dict);
@@ -388,7 +421,7 @@ TC_INLINE PyObject *typed_map(tc_reader *r, const tc_node *node, tc_token token,
     if (!tc_decoder_may_nest(&r->d, token.start, depth++)) return NULL;
     if (node->makes & TC_ENTRIES) return typed_dict(r, node, token.frame, depth);
     if (node->map_tagged) return typed_tagged_map(r, node->map_tagged, token.frame, depth);
-    return typed_fields(r, r->d.at, node->map_model, token.frame, 0, depth);
+    return typed_fields(r, r->d.at, node->map_model, token.frame, NULL, depth);
 }
 
 /* The value that starts with a token already read, for any node, leaving its detours aside. */

@@ -202,6 +202,11 @@ static bool source_skip(tc_reader *r, int depth) {
     return skipped;
 }
 
+static size_t source_skip_unknown(TC_UNUSED tc_reader *r, TC_UNUSED const tc_model *model,
+                                  TC_UNUSED size_t frame, size_t index, TC_UNUSED int depth) {
+    return index;
+}
+
 static PyObject *source_raw(tc_reader *r, TC_UNUSED const tc_node *node, int depth) {
     tc_read_position position = tc_read_mark(r, r->d.at);
     if (tc_reader_dialect.raw_is_map) {
@@ -293,7 +298,7 @@ static int source_insert(tc_reader *r, tc_token key_token, PyObject *dict, PyObj
 }
 
 /* Reads an entry's key and, unless that is the tag's, its value. 1 for the tag, -1 for an error. */
-TC_OUTLINE int pass_entry(tc_reader *r, const tc_model *model, int depth) {
+TC_OUTLINE int pass_entry(tc_reader *r, const tc_tagged *tagged, int depth) {
     tc_decoder *d = &r->d;
     if (!tc_decoder_tick(d, 1)) return -1;
     tc_token key = next_key(r);
@@ -304,7 +309,7 @@ TC_OUTLINE int pass_entry(tc_reader *r, const tc_model *model, int depth) {
         tc_fault_step(&d->fault, TC_STEP_KEY, NULL);
         return -1;
     }
-    bool is_tag = tc_lookup_find(&model->keys, key.span)->value == &model->fields[model->count];
+    bool is_tag = tc_lookup_find(&tagged->keys, key.span)->value != NULL;
     if (!tc_read_key_end(r, &d->at)) return -1;
     if (is_tag) return 1;
     d->skipping = true;
@@ -316,22 +321,20 @@ TC_OUTLINE int pass_entry(tc_reader *r, const tc_model *model, int depth) {
 static PyObject *source_find_tag(tc_reader *r, const tc_tagged *tagged, size_t frame,
                                  bool *tag_was_first, int depth) {
     tc_decoder *d = &r->d;
-    tc_read_position start = tc_read_mark(r, d->at);
     const tc_model_field *tag = tagged->field;
     size_t index = 0;
     for (int found = 0; found == 0; index++) {
         int more = tc_read_map_next(r, &d->at, frame, index);
-        if (more == 0) return tc_typed_fail(d, "Object missing required field `%U`", tag->key);
+        if (more == 0) return tc_typed_refuse_missing_tag(d, tagged);
         if (more < 0) return NULL;
         found = tag->predictable && tc_read_key_is(r, &d->at, tag->text, tag->size)
                     ? 1
-                    : pass_entry(r, tagged->models[0], depth);
+                    : pass_entry(r, tagged, depth);
         if (found < 0) return NULL;
     }
     PyObject *choice = typed_next(r, tagged->node, depth);
     if (!choice) tc_fault_step(&d->fault, TC_STEP_FIELD, tag->key);
     *tag_was_first = index == 1;
-    if (!*tag_was_first) d->at = tc_read_rewind(r, start);
     return choice;
 }
 

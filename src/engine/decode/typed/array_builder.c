@@ -220,7 +220,8 @@ static bool add_sequence(tc_array_builder *b, PyObject *row, int axis, int depth
     Py_ssize_t i = 0;
     for (Py_ssize_t length = Py_SIZE(row); i < length && i < Py_SIZE(row); i++) {
         PyObject *item = Py_NewRef(PySequence_Fast_GET_ITEM(row, i));
-        bool added = tc_builder_add_object(b, item, axis + 1, depth + 1);
+        bool added =
+            tc_builder_add_object(b, item, axis + 1, depth + 1) && tc_decoder_tick(b->d, 1);
         Py_DECREF(item);
         if (!added) {
             tc_fault_index(&b->d->fault, (size_t)i);

@@ -2,6 +2,7 @@
 #include "engine/decode/typed/steps.h"
 
 #include "cpy/callbacks.h"
+#include "engine/decode/census.h"
 #include "values/struct/struct.h"
 
 static int describe_struct(tc_model *model) {
@@ -48,16 +49,21 @@ bool tc_typed_may_hash(tc_decoder *d, PyObject *value, int depth) {
 
 static PyObject *make_set(tc_decoder *d, const tc_node *node, size_t count, int depth) {
     PyObject *set = node->makes & TC_SET ? PySet_New(NULL) : PyFrozenSet_New(NULL);
-    PyObject **items = d->top - count;
+    tc_census census = {0};
     for (size_t i = 0; set && i < count; i++) {
-        if (tc_typed_may_hash(d, items[i], depth) && PySet_Add(set, items[i]) == 0) continue;
-        if (PyErr_ExceptionMatches(PyExc_TypeError))
+        PyObject *item = (d->top - count)[i];
+        if (tc_typed_may_hash(d, item, depth) && tc_census_add_member(d, &census, set, item, NULL))
+            continue;
+        if (PyErr_ExceptionMatches(PyExc_TypeError)) {
             tc_fault_wrap(&d->fault, tc_errors.ValidationTypeError, -1);
-        else if (!d->fault.steps && PyErr_ExceptionMatches(PyExc_RecursionError))
+            tc_fault_explain(&d->fault, "set_item_not_hashable", NULL);
+        } else if (!d->fault.steps && PyErr_ExceptionMatches(PyExc_RecursionError)) {
             tc_fault_recast(&d->fault, tc_errors.DecodeRecursionError, -1);
+        }
         tc_fault_index(&d->fault, i);
         Py_CLEAR(set);
     }
+    tc_census_clear(&census);
     for (size_t i = 0; set && i < count; i++) Py_DECREF(*--d->top);
     return set;
 }
@@ -68,7 +74,7 @@ PyObject *tc_typed_items(tc_decoder *d, const tc_node *node, size_t count, int d
     PyObject *result = node->makes & TC_LIST ? tc_list_from_items(d->top - count, count)
                                              : tc_tuple_from_items(d->top - count, count);
     if (result) d->top -= count;
-    return result;
+    return tc_decoder_finished(d, result, count);
 }
 
 PyObject *tc_typed_entries(tc_decoder *d, const tc_node *node, PyObject *dict, bool counted) {
@@ -76,7 +82,15 @@ PyObject *tc_typed_entries(tc_decoder *d, const tc_node *node, PyObject *dict, b
         !tc_constraints_length(node->map_constraints, &d->fault, "object",
                                (size_t)PyDict_GET_SIZE(dict)))
         Py_CLEAR(dict);
-    return dict && node->makes & TC_FROZENDICT ? TC_CALL(frozendict_class, "(N)", dict) : dict;
+    if (!dict || !(node->makes & TC_FROZENDICT)) return dict;
+    tc_decoder_call_out(d);
+    return TC_CALL(frozendict_class, "(N)", dict);
+}
+
+PyObject *tc_typed_copy_entries(PyObject *mapping) {
+    PyObject *dict = PyDict_New();
+    if (dict && PyDict_Update(dict, mapping) < 0) Py_CLEAR(dict);
+    return dict;
 }
 
 bool tc_model_store(tc_decoder *d, const tc_model *model, const tc_model_field *field,
@@ -85,8 +99,9 @@ bool tc_model_store(tc_decoder *d, const tc_model *model, const tc_model_field *
     if (*slot) {
         tc_decoder_call_out(d);
         Py_SETREF(*slot, value);
-        return d->options->duplicate_keys == TC_DUPLICATES_LAST ||
-               tc_decoder_refuse_duplicate(d, at, field->key);
+        return d->options->duplicate_keys == TC_DUPLICATES_LAST
+                   ? tc_decoder_tick(d, 1)
+                   : tc_decoder_refuse_duplicate(d, at, field->key);
     }
     *slot = value;
     /* A TypedDict has no tag, so that slot counts its keys. */
@@ -103,15 +118,15 @@ bool tc_model_store_unknown(tc_decoder *d, const tc_model *model, PyObject *key,
     bool stored =
         (*dict || (*dict = PyDict_New())) && tc_decoder_insert(d, at, *dict, key, value) == 0;
     Py_DECREF(value);
-    return stored;
+    return stored && tc_decoder_tick(d, 1);
 }
 
 /* Checks that no required field is absent, unless errors are being gathered: then it notes all. */
 TC_COLD static bool check_presence(tc_decoder *d, const tc_model *model, int depth, bool by_name) {
     for (size_t i = 0; i < model->count; i++) {
         const tc_model_field *field = &model->fields[i];
-        if (!field->required || d->top[field->slot]) continue;
-        tc_typed_fail(d, "Object missing required field `%U`", by_name ? field->name : field->key);
+        if (!field->required || field->part || d->top[field->slot]) continue;
+        tc_typed_refuse_missing(d, by_name ? field->name : field->key);
         if (!tc_typed_gather(d, depth - 1) || d->typed.error_count == TC_MOST_ERRORS) return false;
     }
     return true;
@@ -184,6 +199,20 @@ static bool call_initializer(tc_decoder *d, PyObject *function, PyObject *object
     return result != NULL;
 }
 
+/* Calls __post_init__ with the InitVars, which are all that is left in the fields' slots. */
+static bool pass_init_only(tc_decoder *d, const tc_model *model, PyObject *object) {
+    expose_fields(d);
+    PyObject *arguments = Py_BuildValue("[O]", object), **values = d->top - model->slots;
+    for (size_t i = 0; arguments && i < model->count; i++)
+        if (values[i] && PyList_Append(arguments, values[i]) < 0) Py_CLEAR(arguments);
+    discard(d, model->slots);
+    if (arguments && model->post_init)
+        Py_SETREF(arguments, PyObject_Vectorcall(model->post_init, PySequence_Fast_ITEMS(arguments),
+                                                 (size_t)PyList_GET_SIZE(arguments), NULL));
+    Py_XDECREF(arguments);
+    return arguments != NULL;
+}
+
 /* An instance that only the nearest built-in class has had a hand in. */
 static PyObject *bare_instance(PyTypeObject *type) {
     PyTypeObject *base = type;
@@ -201,7 +230,7 @@ TC_OUTLINE PyObject *make_dataclass(tc_decoder *d, const tc_model *model) {
     if (!object) return NULL;
     bool made = !model->pre_init || call_initializer(d, model->pre_init, object);
     for (size_t i = 0; made && i < model->count; i++) {
-        if (!values[i]) continue;
+        if (!values[i] || model->fields[i].init_only) continue;
         PyObject *name = model->fields[i].name;
         PyObject *shadow =
             d->collector_paused || d->typed.trials ? tc_type_lookup(type, name) : NULL;
@@ -210,6 +239,8 @@ TC_OUTLINE PyObject *make_dataclass(tc_decoder *d, const tc_model *model) {
         made = PyObject_GenericSetAttr(object, name, values[i]) == 0;
         Py_CLEAR(values[i]);
     }
+    if (made && model->init_only_count)
+        return after_init(d, object, pass_init_only(d, model, object));
     if (made) release_slots(d, model);
     return after_init(d, object,
                       made && (!model->post_init || call_initializer(d, model->post_init, object)));
@@ -223,6 +254,8 @@ TC_OUTLINE PyObject *make_typeddict(tc_decoder *d, const tc_model *model) {
         tc_int_get(order[i], &index);
         if (PyDict_SetItem(dict, model->fields[index].name, values[index]) < 0) Py_CLEAR(dict);
     }
+    PyObject *others = model->extra ? *tc_model_slot(d, model, TC_UNKNOWN_SLOT) : NULL;
+    if (dict && others && PyDict_Update(dict, others) < 0) Py_CLEAR(dict);
     for (size_t i = 0; dict && i < model->slots; i++) Py_XDECREF(*--d->top);
     return dict;
 }
@@ -237,7 +270,7 @@ TC_OUTLINE PyObject *make_tuple(tc_decoder *d, const tc_model *model) {
 }
 
 /* Moves the unknown keys into the field that is for them. */
-TC_OUTLINE bool take_extra(tc_decoder *d, const tc_model *model) {
+static bool take_extra(tc_decoder *d, const tc_model *model) {
     PyObject **unknown = tc_model_slot(d, model, TC_UNKNOWN_SLOT);
     if (!*unknown) return true;
     Py_XSETREF(d->top[model->extra->slot],
@@ -246,8 +279,36 @@ TC_OUTLINE bool take_extra(tc_decoder *d, const tc_model *model) {
     return d->top[model->extra->slot] != NULL;
 }
 
-PyObject *tc_model_finish(tc_decoder *d, const tc_model *model, int depth, bool by_name) {
-    if (tc_unlikely(model->extra) && !take_extra(d, model)) return NULL;
+/* Makes a flattened field's Struct, unless the field has a default and none of its keys came. */
+static bool finish_part(tc_decoder *d, const tc_model *model, const tc_model_field *field,
+                        int depth, bool by_name) {
+    size_t size = field->part->slots, first = 0;
+    PyObject **lodged = d->top - model->slots + field->part_start;
+    while (first < size && !lodged[first]) first++;
+    if (d->top[field->slot] || (first == size && !field->required)) return true;
+    if (!tc_typed_reserve(d, size)) return false;
+    lodged = d->top - size - model->slots + field->part_start;
+    memcpy(d->top - size, lodged, size * sizeof *lodged);
+    memset(lodged, 0, size * sizeof *lodged);
+    PyObject *value = tc_model_finish(d, field->part, depth, by_name);
+    if (value) d->top[field->slot] = value;
+    /* What its __post_init__ raises is about this model's object, and may quote a secret. */
+    if (!value && PyErr_Occurred()) tc_typed_conceal(d, field, depth);
+    return value || tc_typed_read_through(d);
+}
+
+/* Leaves only the slots that every model has. */
+TC_OUTLINE bool finish_intricate(tc_decoder *d, const tc_model *model, int depth, bool by_name) {
+    if (model->extra && !take_extra(d, model)) return false;
+    for (const tc_model_field *field = model->fields; field < model->fields + model->count; field++)
+        if (field->part && !finish_part(d, model, field, depth, by_name)) return false;
+    for (PyObject **slot = d->top - model->ignored_count; slot < d->top; slot++) Py_CLEAR(*slot);
+    return true;
+}
+
+TC_INLINE PyObject *finish(tc_decoder *d, const tc_model *model, int depth, bool by_name) {
+    if (tc_unlikely(model->is_intricate) && !finish_intricate(d, model, depth, by_name))
+        return NULL;
     PyObject **values = d->top - model->slots;
     size_t present = 0;
     while (present < model->count && values[present]) present++;
@@ -263,4 +324,8 @@ PyObject *tc_model_finish(tc_decoder *d, const tc_model *model, int depth, bool 
     }
     if (tc_likely(model->kind == TC_MODEL_STRUCT)) return make_struct(d, model);
     return model->kind == TC_MODEL_DATACLASS ? make_dataclass(d, model) : make_tuple(d, model);
+}
+
+PyObject *tc_model_finish(tc_decoder *d, const tc_model *model, int depth, bool by_name) {
+    return tc_decoder_finished(d, finish(d, model, depth, by_name), model->count);
 }

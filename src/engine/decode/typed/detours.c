@@ -35,10 +35,11 @@ PyObject *tc_typed_custom(tc_decoder *d, const tc_detour *custom, PyObject *valu
     }
     int fits = PyObject_IsInstance(value, custom->cls);
     if (fits == 0 && PyType_Check(custom->cls))
-        tc_typed_fail(d, "Expected `%s`, got `%s`", ((PyTypeObject *)custom->cls)->tp_name,
-                      Py_TYPE(value)->tp_name);
+        tc_typed_refuse(d, "is_instance_of", "Expected `%s`, got `%s`",
+                        ((PyTypeObject *)custom->cls)->tp_name, Py_TYPE(value)->tp_name);
     else if (fits == 0)
-        tc_typed_fail(d, "Expected `%R`, got `%s`", custom->cls, Py_TYPE(value)->tp_name);
+        tc_typed_refuse(d, "is_instance_of", "Expected `%R`, got `%s`", custom->cls,
+                        Py_TYPE(value)->tp_name);
     if (fits <= 0) Py_CLEAR(value);
     return value;
 }

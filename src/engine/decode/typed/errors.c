@@ -5,13 +5,53 @@
 #include "cpy/names.h"
 #include "values/raw.h"
 
-void *tc_typed_fail(tc_decoder *d, const char *format, ...) {
+static void *raise_v(tc_decoder *d, const char *format, va_list arguments) {
     tc_decoder_call_out(d);
+    return tc_fault_raise_v(&d->fault, tc_errors.ValidationError, -1, format, arguments);
+}
+
+void *tc_typed_fail(tc_decoder *d, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    tc_fault_raise_v(&d->fault, tc_errors.ValidationError, -1, format, arguments);
+    raise_v(d, format, arguments);
     va_end(arguments);
     return NULL;
+}
+
+void *tc_typed_refuse(tc_decoder *d, const char *code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    raise_v(d, format, arguments);
+    va_end(arguments);
+    tc_fault_explain(&d->fault, code, NULL);
+    return NULL;
+}
+
+void *tc_typed_unparsable(tc_decoder *d, tc_kinds kind, const char *message) {
+    return tc_typed_refuse(d, tc_row_of(kind)->parsing_code, "%s", message);
+}
+
+static void *refuse_field(tc_decoder *d, const char *code, const char *format, PyObject *key) {
+    tc_typed_fail(d, format, key);
+    tc_fault_explain_one(&d->fault, code, "field", key);
+    return NULL;
+}
+
+void *tc_typed_refuse_missing(tc_decoder *d, PyObject *key) {
+    return refuse_field(d, "missing", "Object missing required field `%U`", key);
+}
+
+void *tc_typed_refuse_missing_tag(tc_decoder *d, const tc_tagged *tagged) {
+    tc_typed_fail(d, "Object missing required field `%U`", tagged->field->key);
+    tc_fault_explain_one(&d->fault, "union_tag_not_found", "discriminator", tagged->field->key);
+    return NULL;
+}
+
+void *tc_typed_refuse_unknown(tc_decoder *d, PyObject *key) {
+    return refuse_field(d, "extra_forbidden",
+                        PyUnicode_Check(key) ? "Object contains unknown field `%U`"
+                                             : "Object contains unknown field `%S`",
+                        key);
 }
 
 void tc_typed_place(tc_decoder *d, const uint8_t *at) {
@@ -22,71 +62,116 @@ void tc_typed_place(tc_decoder *d, const uint8_t *at) {
         d->typed.errors[i - 1].fault.position = position;
 }
 
-/* What the node makes, itself or through the members of its detours. */
-static uint32_t all_made(const tc_node *node) {
-    uint32_t makes = node->makes;
-    for (const tc_detour *detour = node->detours; detour; detour = detour->next)
-        for (size_t i = 0; i < detour->count; i++) makes |= all_made(detour->members[i]);
-    return makes;
+/* What a node would have taken, such as "int | null". It is cut short if it does not fit. */
+typedef struct {
+    char text[256];
+    size_t size;
+    const char *last;
+} expectation;
+
+static void expect(expectation *e, const char *name) {
+    if (!name || (e->last && strcmp(e->last, name) == 0)) return;
+    const char *pieces[] = {e->last ? " | " : "", name};
+    for (int i = 0; i < 2; i++)
+        for (const char *c = pieces[i]; *c && e->size + 1 < sizeof e->text; c++)
+            e->text[e->size++] = *c;
+    e->text[e->size] = 0;
+    e->last = name;
 }
 
-/* Such as "int | null". */
-static PyObject *describe(const tc_node *node) {
-    static const struct {
-        uint32_t bits;
-        const char *label;
-    } labels[] = {
-        {TC_BOOL | TC_BOOL_CHOICE, "bool"},
-        {TC_INT | TC_INT_CHOICE, "int"},
-        {TC_FLOAT, "float"},
-        {TC_STR | TC_STR_CHOICE, "str"},
-        {TC_BINARY, "bytes"},
-        {TC_DATETIME, "datetime"},
-        {TC_DATE, "date"},
-        {TC_TIME, "time"},
-        {TC_TIMEDELTA, "duration"},
-        {TC_UUID, "uuid"},
-        {TC_DECIMAL, "decimal"},
-        {TC_NATIVE, NULL},
-        {TC_MAPS, "object"},
-        {TC_ARRAYS, "array"},
-        {TC_NONE, "null"},
-        {TC_RAW, "raw"},
-    };
-    uint32_t makes = all_made(node);
-    PyObject *text = PyUnicode_New(0, 0), *label;
-    for (size_t i = 0; text && i < TC_COUNT_OF(labels); i++) {
-        if (labels[i].label && makes & labels[i].bits)
-            Py_SETREF(text, PyUnicode_FromFormat("%U | %s", text, labels[i].label));
-        for (Py_ssize_t position = 0; text && !labels[i].label && node->natives &&
+static void expect_labels(expectation *e, const tc_node *node) {
+    for (tc_kinds rest = tc_node_all_kinds(node); rest; rest &= rest - 1) {
+        expect(e, tc_row_of(rest)->label);
+        PyObject *label;
+        for (Py_ssize_t position = 0; tc_row_of(rest) == tc_row_of(TC_NATIVE) && node->natives &&
                                       PyDict_Next(node->natives, &position, NULL, &label);)
-            Py_SETREF(text, PyUnicode_FromFormat("%U | %S", text, label));
+            if (tc_str_is_ascii(label)) expect(e, (const char *)tc_str_ascii(label));
     }
-    if (text) Py_SETREF(text, PyUnicode_Substring(text, 3, PY_SSIZE_T_MAX));
-    return text;
+}
+
+static void expect_class(expectation *e, PyObject *cls) {
+    if (cls) expect(e, PyType_Check(cls) ? ((PyTypeObject *)cls)->tp_name : Py_TYPE(cls)->tp_name);
+}
+
+static void expect_model(expectation *e, const tc_model *model) {
+    if (model) expect_class(e, model->cls ? model->cls : (PyObject *)&PyTuple_Type);
+}
+
+static void expect_classes(expectation *e, const tc_node *node) {
+    const tc_choice *choices[] = {node->bool_choice, node->int_choice, node->str_choice};
+    const tc_tagged *unions[] = {node->map_tagged, node->array_tagged};
+    for (const tc_detour *detour = node->detours; detour; detour = detour->next) {
+        expect_class(e, detour->cls);
+        for (size_t i = 0; !detour->cls && i < detour->count; i++)
+            expect_classes(e, detour->target ? detour->target : detour->members[i]);
+    }
+    for (size_t i = 0; i < TC_COUNT_OF(choices); i++) {
+        PyObject *result;
+        if (choices[i] && PyDict_Next(choices[i]->members, &(Py_ssize_t){0}, NULL, &result))
+            expect_class(e, (PyObject *)Py_TYPE(result));
+    }
+    expect_model(e, node->map_model);
+    expect_model(e, node->array_model);
+    for (size_t i = 0; i < TC_COUNT_OF(unions); i++)
+        for (size_t k = 0; unions[i] && k < unions[i]->count; k++)
+            expect_model(e, unions[i]->cases[k].model);
+    PyObject *cls;
+    for (Py_ssize_t position = 0;
+         node->natives && PyDict_Next(node->natives, &position, &cls, NULL);)
+        expect_class(e, cls);
+    for (tc_kinds rest = node->makes | node->epoch_kind; rest; rest &= rest - 1)
+        expect(e, tc_row_of(rest) == tc_row_of(TC_NONE) ? "None" : tc_row_of(rest)->name);
+}
+
+static const char *choice_code(const tc_node *node, const tc_choice *choice) {
+    return node->is_tag ? "union_tag_invalid" : choice->cls ? "enum" : "literal_error";
+}
+
+/* The code for a value of the wrong kind. In a union it is that of the first member but None. */
+static const char *mismatch_code(const tc_node *node, bool was_parsed) {
+    tc_kinds kinds = node->makes & ~TC_NONE;
+    if (!kinds && node->detours)
+        return node->detours->count ? mismatch_code(node->detours->members[0], was_parsed)
+                                    : "is_instance_of";
+    const tc_kind_row *row = tc_row_of(kinds ? kinds : TC_NONE);
+    if (row == tc_row_of(TC_INT_CHOICE)) return choice_code(node, node->int_choice);
+    if (row == tc_row_of(TC_STR_CHOICE)) return choice_code(node, node->str_choice);
+    if (row == tc_row_of(TC_MAP_MODEL) && node->map_model &&
+        node->map_model->kind != TC_MODEL_STRUCT)
+        return node->map_model->kind == TC_MODEL_DATACLASS ? "dataclass_type" : "dict_type";
+    return was_parsed && row->parsing_code ? row->parsing_code : row->code;
 }
 
 void *tc_typed_mismatch(tc_decoder *d, const tc_node *node, const char *got) {
-    PyObject *expected = describe(node);
+    expectation expected = {.size = 0};
+    expect_labels(&expected, node);
     bool is_terse = node->is_tag && d->typed.dialect->is_text;
-    if (expected)
-        tc_typed_fail(d, is_terse ? "Expected `%U`" : "Expected `%U`, got `%s`", expected, got);
-    Py_XDECREF(expected);
-    return NULL;
+    tc_kinds lax = tc_typed_lax(d, node);
+    const char *code =
+        lax & TC_INT && strcmp(got, "float") == 0
+            ? "int_from_float"
+            : mismatch_code(node, (lax || d->typed.in_text_key) && strcmp(got, "str") == 0);
+    return tc_typed_refuse(d, code, is_terse ? "Expected `%s`" : "Expected `%s`, got `%s`",
+                           expected.text, got);
+}
+
+void *tc_typed_refuse_class(tc_decoder *d, const tc_node *node, PyObject *object) {
+    expectation expected = {.size = 0};
+    expect_classes(&expected, node);
+    while (node->wrapper)
+        node = node->wrapper->target ? node->wrapper->target : node->wrapper->members[0];
+    const char *code = node->epoch_kind                      ? tc_row_of(node->epoch_kind)->code
+                       : node->detours && node->detours->cls ? "is_instance_of"
+                                                             : mismatch_code(node, false);
+    return tc_typed_refuse(d, code, "Expected `%s`, got `%s`", expected.text,
+                           object == Py_None ? "None" : Py_TYPE(object)->tp_name);
 }
 
 static const char *name_of(PyObject *object) {
     PyTypeObject *type = Py_TYPE(object);
-    if (PyList_Check(object) || PyTuple_Check(object)) return "array";
-    if (tc_is_any_dict(object)) return "object";
-    if (PyAnySet_Check(object)) return "set";
-    if (type == tc_time_types.datetime) return "datetime";
-    if (type == tc_time_types.date) return "date";
-    if (type == tc_time_types.time) return "time";
-    if (type == tc_time_types.timedelta) return "duration";
-    if (type == &tc_raw_type) return "raw";
-    if (type == tc_class_if_loaded(TC_CALLBACK(decimal_class))) return "decimal";
-    if (tc_class_is_base_of(TC_CALLBACK(uuid_class), type)) return "uuid";
+    tc_kinds kind = type == &tc_raw_type ? TC_RAW : tc_kind_of_class(type);
+    if (kind & (TC_SET | TC_FROZENSET)) return "set";
+    if (kind & (TC_ARRAYS | TC_MAPS | TC_PARSED | TC_RAW)) return tc_row_of(kind)->label;
     /* A format's own class may say what messages call it. */
     PyObject *label =
         PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE) ? NULL : tc_type_lookup(type, TC_NAME(_label));
@@ -112,6 +197,7 @@ void *tc_typed_refuse_choice(tc_decoder *d, const tc_node *node, const tc_choice
         PyErr_Clear();
         tc_typed_fail(d, "Integer value out of range");
     }
+    tc_fault_explain(&d->fault, choice_code(node, choice), NULL);
     tc_fault_list_choices(&d->fault, choice->members);
     return NULL;
 }
@@ -124,14 +210,23 @@ void *tc_typed_refuse_length(tc_decoder *d, const tc_model *model, size_t length
     if (length != SIZE_MAX && (is_struct || !d->typed.dialect->is_text))
         PyOS_snprintf(got, sizeof got, ", got %zu", is_short ? length : length - lead);
     if (is_struct)
-        return tc_typed_fail(d, "Expected `array` of at %s length %zu%s",
-                             is_short ? "least" : "most", is_short ? least : most, got);
-    if (least == most) return tc_typed_fail(d, "Expected `array` of length %zu%s", most, got);
-    return tc_typed_fail(d, "Expected `array` of length %zu to %zu%s", least, most, got);
+        tc_typed_fail(d, "Expected `array` of at %s length %zu%s", is_short ? "least" : "most",
+                      is_short ? least : most, got);
+    else if (least == most)
+        tc_typed_fail(d, "Expected `array` of length %zu%s", most, got);
+    else
+        tc_typed_fail(d, "Expected `array` of length %zu to %zu%s", least, most, got);
+    /* What is missing is the item after the last. */
+    PyObject *number = tc_int_new((int64_t)(is_short ? length : lead + most));
+    if (number)
+        tc_fault_explain_one(&d->fault, is_short ? "missing" : "too_long",
+                             is_short ? "field" : "max_length", number);
+    Py_XDECREF(number);
+    return NULL;
 }
 
 void *tc_typed_refuse_untagged(tc_decoder *d, PyObject *reasons) {
-    tc_typed_fail(d, "Value fits no member of the union");
+    tc_typed_refuse(d, "union_no_match", "Value fits no member of the union");
     if (reasons) tc_fault_list_reasons(&d->fault, reasons);
     return NULL;
 }
@@ -145,7 +240,7 @@ PyObject *tc_typed_dismiss(tc_decoder *d) {
 
 bool tc_typed_gather(tc_decoder *d, int depth) {
     tc_typed_state *state = &d->typed;
-    if (!state->gathering || state->error_count == TC_MOST_ERRORS ||
+    if (!state->gathering || state->error_count == TC_MOST_ERRORS || !PyErr_Occurred() ||
         !PyErr_ExceptionMatches(tc_errors.ValidationError))
         return false;
     if (!state->errors && !(state->errors = PyMem_New(tc_gathered_error, TC_MOST_ERRORS)))
@@ -181,6 +276,24 @@ bool tc_typed_recover_item(tc_decoder *d, size_t index, int depth) {
     bool goes_on = label && tc_typed_recover(d, TC_STEP_INDEX, label, depth);
     Py_XDECREF(label);
     return goes_on;
+}
+
+bool tc_typed_conceal(tc_decoder *d, const tc_model_field *field, int depth) {
+    if (!field->secret) return true;
+    tc_decoder_call_out(d);
+    if (PyErr_Occurred()) {
+        tc_fault_redact(&d->fault);
+        return true;
+    }
+    for (size_t i = d->typed.error_count; i > 0 && d->typed.errors[i - 1].depth >= depth; i--)
+        if (!tc_fault_redact_held(&d->typed.errors[i - 1].fault, d->typed.errors[i - 1].error))
+            return false;
+    return true;
+}
+
+bool tc_typed_recover_field(tc_decoder *d, const tc_model_field *field, PyObject *label,
+                            int depth) {
+    return tc_typed_conceal(d, field, depth) && tc_typed_recover(d, TC_STEP_FIELD, label, depth);
 }
 
 /* Raises the first of the gathered errors, with the others in it. */

@@ -1,5 +1,6 @@
 /* What typed decoding does with objects. */
 #include "engine/decode/typed/objects.h"
+#include "cpy/callbacks.h"
 #include "cpy/names.h"
 
 #include "engine/decode/typed/object_reader.h"
@@ -33,11 +34,16 @@ static PyObject *source_raw(tc_reader *r, const tc_node *node, int depth) {
     return source_special(r, node, next_token(r), depth);
 }
 
-static bool source_skip(TC_UNUSED tc_reader *r, TC_UNUSED int depth) { return true; }
+static bool source_skip(tc_reader *r, TC_UNUSED int depth) { return tc_decoder_tick(&r->d, 1); }
+
+static size_t source_skip_unknown(TC_UNUSED tc_reader *r, TC_UNUSED const tc_model *model,
+                                  TC_UNUSED size_t frame, size_t index, TC_UNUSED int depth) {
+    return index;
+}
 
 static PyObject *source_field_name(tc_reader *r, tc_token token) {
     if (PyUnicode_Check(object_of(token))) return Py_NewRef(object_of(token));
-    return tc_typed_fail(&r->d, "Expected `str`");
+    return tc_typed_refuse(&r->d, "invalid_key", "Expected `str`");
 }
 
 static PyObject *source_key(tc_reader *r, const tc_node *node, tc_token token,
@@ -45,7 +51,7 @@ static PyObject *source_key(tc_reader *r, const tc_node *node, tc_token token,
     PyObject *key = object_of(token);
     if (PyUnicode_CheckExact(key) && node->plain & TC_STR && !node->routes) return Py_NewRef(key);
     bool outer = r->d.typed.in_text_key;
-    r->d.typed.in_text_key = r->d.options->str_keys;
+    r->d.typed.in_text_key = r->d.options->str_keys || r->d.typed.dialect->has_text_keys;
     key = tc_typed_convert(&r->d, node, key, depth);
     r->d.typed.in_text_key = outer;
     return key;
@@ -67,10 +73,11 @@ static int source_insert(tc_reader *r, TC_UNUSED tc_token key_token, PyObject *d
 
 /* Steals the tag's value, which is NULL if there is none. */
 static PyObject *index_of_tag(tc_reader *r, const tc_tagged *tagged, PyObject *tag, int depth) {
-    if (!tag)
-        return PyErr_Occurred()
-                   ? NULL
-                   : tc_typed_fail(&r->d, "Object missing required field `%U`", tagged->field->key);
+    if (!tag) return PyErr_Occurred() ? NULL : tc_typed_refuse_missing_tag(&r->d, tagged);
+    if (!PyType_CheckExact(Py_TYPE(tag)) &&
+        tc_class_is_base_of(TC_CALLBACK(enum_class), Py_TYPE(tag)))
+        Py_SETREF(tag, PyObject_GetAttr(tag, TC_NAME(_value_)));
+    if (!tag) return NULL;
     Py_SETREF(tag, tc_typed_convert(&r->d, tagged->node, tag, depth));
     if (!tag) tc_fault_step(&r->d.fault, TC_STEP_FIELD, tagged->field->key);
     return tag;
@@ -78,7 +85,14 @@ static PyObject *index_of_tag(tc_reader *r, const tc_tagged *tagged, PyObject *t
 
 static PyObject *source_find_tag(tc_reader *r, const tc_tagged *tagged, size_t frame,
                                  TC_UNUSED bool *tag_was_first, int depth) {
-    PyObject *tag = PyDict_GetItemWithError(frame_at(frame)->container, tagged->field->key);
+    PyObject *dict = frame_at(frame)->container;
+    PyObject *tag = PyDict_GetItemWithError(dict, tagged->field->key);
+    for (size_t i = 0; !tag && i < tagged->count; i++) {
+        PyObject *aliases = tagged->cases[i].field->aliases;
+        for (Py_ssize_t k = 0;
+             !tag && aliases && !PyErr_Occurred() && k < PyTuple_GET_SIZE(aliases); k++)
+            tag = PyDict_GetItemWithError(dict, PyTuple_GET_ITEM(aliases, k));
+    }
     return index_of_tag(r, tagged, Py_XNewRef(tag), depth);
 }
 
@@ -116,11 +130,23 @@ static PyObject *from_container(tc_reader *r, const tc_node *node, PyObject *con
     return container;
 }
 
-/* A dict of a mapping's entries, in its own order. */
-static PyObject *entries_of(PyObject *mapping) {
-    PyObject *dict = PyDict_New();
-    if (dict && PyDict_Update(dict, mapping) < 0) Py_CLEAR(dict);
-    return dict;
+/* Whether the raised error says that the object has no such field, and not that getting it failed.
+ */
+static int means_missing(PyObject *object, bool by_key) {
+    if (PyErr_ExceptionMatches(PyExc_AttributeError) || PyErr_ExceptionMatches(PyExc_KeyError))
+        return true;
+    if (!by_key ||
+        !(PyErr_ExceptionMatches(PyExc_TypeError) || PyErr_ExceptionMatches(PyExc_IndexError)))
+        return false;
+    /* That is how a row that is also a sequence, such as sqlite3's, refuses a name. */
+    PyObject *error = PyErr_GetRaisedException(),
+             *sequence = tc_callback_get(TC_CALLBACK(sequence_class));
+    int is_sequence = sequence ? PyObject_IsInstance(object, sequence) : -1;
+    if (is_sequence < 0)
+        Py_DECREF(error);
+    else
+        PyErr_SetRaisedException(error);
+    return is_sequence > 0;
 }
 
 /* A field of an object that is no dict. NULL with nothing raised if it has none. */
@@ -129,44 +155,87 @@ static PyObject *get_field(const tc_decoder *d, PyObject *object, PyObject *name
     bool by_key_only =
         !d->options->from_attributes && PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_MAPPING);
     for (int by_key = by_key_only; by_key <= PyMapping_Check(object); by_key++) {
-        PyObject *value = by_key ? PyObject_GetItem(object, name) : PyObject_GetAttr(object, name);
-        if (value || !PyErr_ExceptionMatches(PyExc_Exception) ||
-            PyErr_ExceptionMatches(PyExc_MemoryError) ||
-            PyErr_ExceptionMatches(PyExc_RecursionError))
-            return value;
+        PyObject *value = NULL;
+        if (by_key)
+            value = PyObject_GetItem(object, name);
+        else if (PyObject_GetOptionalAttr(object, name, &value) == 0)
+            continue;
+        if (value || !means_missing(object, by_key)) return value;
         PyErr_Clear();
     }
     return NULL;
 }
 
-/* A model from an object's attributes or items. They may go by the fields' names or by their
- * keys; the first renamed field that is found settles which. */
-TC_OUTLINE PyObject *from_attributes(tc_reader *r, const tc_model *model, PyObject *object,
-                                     int depth) {
-    enum { UNSETTLED, BY_NAME, BY_KEY } spelling = UNSETTLED;
-    tc_decoder *d = &r->d;
-    if (!tc_typed_reserve(d, model->slots)) return NULL;
+/* The same under any of a field's aliases, of which it stores the one that it finds. */
+static PyObject *get_by_alias(const tc_decoder *d, PyObject *object, const tc_model_field *field,
+                              PyObject **name) {
+    for (Py_ssize_t i = 0;
+         field->aliases && !PyErr_Occurred() && i < PyTuple_GET_SIZE(field->aliases); i++) {
+        PyObject *value = get_field(d, object, PyTuple_GET_ITEM(field->aliases, i));
+        if (!value) continue;
+        *name = PyTuple_GET_ITEM(field->aliases, i);
+        return value;
+    }
+    return NULL;
+}
+
+/* An object's attributes or items may go by the fields' names or by their keys. The first renamed
+ * field that is found settles which. */
+typedef enum { UNSETTLED, BY_NAME, BY_KEY } spelling;
+
+/* Fills the slots of a model, or of one of its parts, which start at `first`. A flattened field may
+ * be an attribute of its own, or its fields may be. */
+static bool read_attributes(tc_decoder *d, const tc_model *model, ptrdiff_t first, bool secret,
+                            PyObject *object, spelling *spelled, int depth) {
     for (size_t i = model->tag ? 0 : 1; i <= model->count; i++) {
-        const tc_model_field *field = &model->fields[i ? i - 1 : model->count];
-        PyObject *name = spelling == BY_KEY ? field->key : field->name;
-        PyObject *value = get_field(d, object, name);
-        if (spelling == UNSETTLED && field->name != field->key) {
+        size_t index = i ? i - 1 : model->count;
+        const tc_model_field *field = &model->fields[index];
+        PyObject *name = *spelled == BY_KEY ? field->key : field->name;
+        PyObject *value =
+            field->part && !d->options->from_attributes ? NULL : get_field(d, object, name);
+        if (*spelled == UNSETTLED && field->name != field->key && !field->part) {
             if (!value && !PyErr_Occurred()) value = get_field(d, object, name = field->key);
-            if (value) spelling = name == field->key ? BY_KEY : BY_NAME;
+            if (value) *spelled = name == field->key ? BY_KEY : BY_NAME;
         }
-        if (!value && (PyErr_Occurred() || (field->required && !d->typed.gathering))) break;
+        if (!value) value = get_by_alias(d, object, field, &name);
+        if (!value &&
+            (PyErr_Occurred() ||
+             (field->part && !read_attributes(d, field->part, first + (ptrdiff_t)field->part_start,
+                                              secret || field->secret, object, spelled, depth))))
+            return false;
+        /* The first error is then that this field is missing. */
+        if (!value && field->required && !field->part && !d->typed.gathering &&
+            first == -(ptrdiff_t)model->slots)
+            break;
         if (!value) continue;
         Py_SETREF(value, tc_typed_convert(d, field->node, value, depth));
-        if (!value && !(value = placeholder(tc_typed_recover(d, TC_STEP_FIELD, name, depth))))
-            return NULL;
-        d->top[field->slot] = value;
+        if (!value && !(value = placeholder(tc_typed_recover_field(
+                            d, &(tc_model_field){.secret = secret || field->secret}, name, depth))))
+            return false;
+        d->top[first + (ptrdiff_t)index] = value;
     }
-    return PyErr_Occurred() ? NULL : tc_model_finish(d, model, depth, spelling != BY_KEY);
+    return true;
+}
+
+TC_OUTLINE PyObject *from_attributes(tc_reader *r, const tc_model *model, PyObject *object,
+                                     int depth) {
+    tc_decoder *d = &r->d;
+    spelling spelled = UNSETTLED;
+    if (!tc_typed_reserve(d, model->slots) ||
+        !read_attributes(d, model, -(ptrdiff_t)model->slots, false, object, &spelled, depth))
+        return NULL;
+    return tc_model_finish(d, model, depth, spelled != BY_KEY);
+}
+
+/* Text is a sequence too, but not of items. */
+static bool is_sequence(PyObject *object) {
+    return PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_SEQUENCE) &&
+           !tc_class_is_base_of(TC_CALLBACK(user_string_class), Py_TYPE(object));
 }
 
 static bool is_instance(const tc_model *model, const tc_tagged *tagged, PyObject *object) {
     for (size_t i = 0; tagged && i < tagged->count; i++)
-        if (is_instance(tagged->models[i], NULL, object)) return true;
+        if (is_instance(tagged->cases[i].model, NULL, object)) return true;
     return model && model->kind != TC_MODEL_TYPEDDICT && model->cls == (PyObject *)Py_TYPE(object);
 }
 
@@ -180,9 +249,15 @@ static PyObject *from_other(tc_reader *r, const tc_node *node, PyObject *object,
         int has_keys = PyObject_GetOptionalAttr(object, TC_NAME(keys), &keys);
         Py_XDECREF(keys);
         if (has_keys)
-            return has_keys < 0 ? NULL : from_container(r, node, entries_of(object), depth);
+            return has_keys < 0 ? NULL
+                                : from_container(r, node, tc_typed_copy_entries(object), depth);
     }
     if (model && model->kind == TC_MODEL_TYPEDDICT) model = NULL;
+    bool wants_attributes =
+        by_attribute && (model || tagged || node->array_tagged ||
+                         (node->array_model && node->array_model->kind == TC_MODEL_STRUCT));
+    if (node->makes & TC_ARRAYS && !wants_attributes && is_sequence(object))
+        return from_container(r, node, PySequence_List(object), depth);
     /* Attributes have no order, so an array_like Struct will do, and comes before a dataclass. */
     if (by_attribute && !tagged &&
         (node->array_tagged || (node->array_model && node->array_model->kind == TC_MODEL_STRUCT))) {
@@ -193,13 +268,16 @@ static PyObject *from_other(tc_reader *r, const tc_node *node, PyObject *object,
         return tc_typed_refuse_object(&r->d, node, object);
     if (!tc_decoder_may_nest(&r->d, NULL, depth++)) return NULL;
     if (tagged) {
-        PyObject *index =
-            index_of_tag(r, tagged, get_field(&r->d, object, tagged->field->key), depth);
+        PyObject *key = tagged->field->key, *tag = get_field(&r->d, object, key);
+        if (!tag && !PyErr_Occurred() && tagged->field->name != key)
+            tag = get_field(&r->d, object, tagged->field->name);
+        if (!tag) tag = get_by_alias(&r->d, object, tagged->field, &key);
+        PyObject *index = index_of_tag(r, tagged, tag, depth);
         if (!index) return NULL;
-        model = tagged_model(tagged, index);
+        model = case_at(tagged, index)->model;
     }
     if (model->extra && PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_MAPPING))
-        return from_container(r, node, entries_of(object), depth - 1);
+        return from_container(r, node, tc_typed_copy_entries(object), depth - 1);
     return from_attributes(r, model, object, depth);
 }
 
@@ -214,7 +292,7 @@ TC_OUTLINE PyObject *from_object(tc_reader *r, const tc_node *node, PyObject *ob
     if (PyList_Check(object) || PyTuple_Check(object))
         return from_container(r, node, Py_NewRef(object), depth);
     if (tc_is_any_dict(object) && node->makes & TC_MAPS)
-        return from_container(r, node, entries_of(object), depth);
+        return from_container(r, node, tc_typed_copy_entries(object), depth);
     if (PyAnySet_Check(object) && node->makes & TC_ITEMS)
         return from_container(r, node, PySequence_List(object), depth);
     if (tc_is_any_dict(object) || PyAnySet_Check(object))
@@ -238,9 +316,13 @@ static PyObject *source_special(tc_reader *r, const tc_node *node, tc_token toke
     PyTypeObject *type = Py_TYPE(object);
     if (source_is_plain_special(node, token)) return Py_NewRef(object);
     if (node->is_tag && r->d.typed.dialect == &dialect &&
-        !(node->str_choice ? PyUnicode_Check(object) : type == &PyLong_Type))
+        !(node->makes & (PyUnicode_Check(object) ? TC_STR_CHOICE
+                         : type == &PyLong_Type  ? TC_INT_CHOICE
+                         : type == &PyBool_Type  ? TC_BOOL_CHOICE
+                         : object == Py_None     ? TC_NONE
+                                                 : 0)))
         return tc_typed_mismatch(&r->d, node, type->tp_name);
-    if (r->d.typed.dialect != &dialect && (type == &PyList_Type || type == &PyDict_Type))
+    if (r->d.typed.dialect->has_references && (type == &PyList_Type || type == &PyDict_Type))
         return from_shared(r, node, object, depth);
     return from_object(r, node, object, depth);
 }
@@ -263,15 +345,35 @@ PyObject *tc_typed_convert_plainly(tc_decoder *d, const tc_node *node, PyObject 
     return value;
 }
 
-PyObject *tc_convert(const tc_options *options, PyObject *plan, PyObject *object) {
+/* Converts the object, or else only validates it and gives None. */
+static PyObject *run(const tc_options *options, const tc_plan *plan, PyObject *object,
+                     bool converts) {
     tc_reader r;
     r.d.input.data = (const uint8_t *)"";
     r.d.input.size = 0;
     if (tc_decoder_open(&r.d, options, "The object") < 0) return NULL;
     tc_typed_open(&r.d, &dialect);
-    PyObject *result = tc_typed_convert(&r.d, ((tc_plan *)plan)->root, object, 0);
+    PyObject *result = converts ? tc_typed_convert(&r.d, plan->root, object, 0)
+                                : placeholder(tc_validate(&r.d, plan->root, object, 0));
     result = tc_typed_close(&r.d, result, NULL);
     tc_decoder_close(&r.d);
     if (!result) tc_fault_finish_decode(&r.d.fault, NULL, 0);
     return result;
+}
+
+PyObject *tc_convert(const tc_options *options, PyObject *plan, PyObject *object) {
+    return run(options, (tc_plan *)plan, object, true);
+}
+
+int tc_validate_object(PyObject *object, PyObject *type) {
+    tc_options options = {.type = type, .strict = true, .max_depth = TC_MAX_DEPTH};
+    PyObject *plan;
+    if (tc_typed_plan(&options, &plan) < 0) return -1;
+    if (!plan) return 0;
+    /* Only now, since the plan for decoding with this option would be another. */
+    options.all_errors = true;
+    PyObject *result = run(&options, (tc_plan *)plan, object, false);
+    Py_DECREF(plan);
+    Py_XDECREF(result);
+    return result ? 0 : -1;
 }

@@ -4,30 +4,26 @@
 #include <float.h>
 
 #include "cpy/callbacks.h"
+#include "cpy/names.h"
 #include "text/binary_parse.h"
 #include "text/number_parse.h"
 #include "text/time_parse.h"
 #include "values/raw.h"
 
-enum {
-    NUMBERS = TC_INT | TC_INT_CHOICE | TC_FLOAT | TC_DECIMAL,
-    SPANS = TC_DATETIME | TC_TIMEDELTA
-};
+#define INTS (TC_INT | TC_EPOCH)
+#define NUMBERS (INTS | TC_INT_CHOICE | TC_FLOAT | TC_DECIMAL)
+#define SPANS (TC_DATETIME | TC_TIMEDELTA)
 
 /* A number on its way to becoming something else. */
 typedef struct {
     const char *got; /* what a message calls it */
-    tc_span digits;  /* if it was text, and a Decimal is to keep them */
-    bool is_lax;
+    tc_span digits;  /* if it was text */
 } origin;
 
-static bool is_lax(const tc_decoder *d, const tc_node *node) {
-    return !d->options->strict && !node->is_tag;
-}
-
 /* What the node makes out of another type. In convert, `builtin_types` come only as themselves. */
-static uint32_t converted(const tc_decoder *d, const tc_node *node) {
-    return d->options->strict ? node->makes & ~(uint32_t)d->options->builtin_types : node->makes;
+static tc_kinds converted(const tc_decoder *d, const tc_node *node) {
+    if (tc_likely(!d->options->builtin_types)) return node->makes;
+    return node->makes & ~((tc_kinds)d->options->builtin_types & ~tc_typed_lax(d, node));
 }
 
 static PyObject *kept_if(bool passed, PyObject *value) {
@@ -35,27 +31,42 @@ static PyObject *kept_if(bool passed, PyObject *value) {
     return value;
 }
 
+/* Whether the raised error is one by which an enum's _missing_ says that there is no such member.
+ */
+static bool means_no_member(void) {
+    return PyErr_ExceptionMatches(PyExc_ValueError) || PyErr_ExceptionMatches(PyExc_TypeError) ||
+           PyErr_ExceptionMatches(PyExc_LookupError) ||
+           PyErr_ExceptionMatches(PyExc_AttributeError);
+}
+
 /* Steals an exact int, str or bool. */
 static PyObject *choose(tc_decoder *d, const tc_node *node, const tc_choice *choice,
                         PyObject *value) {
     if (!value) return NULL;
     PyObject *result = Py_XNewRef(PyDict_GetItemWithError(choice->members, value));
+    if (!result && !PyErr_Occurred()) result = Py_XNewRef(choice->otherwise);
     if (!result && choice->cls && !PyErr_Occurred()) {
         tc_decoder_call_out(d);
-        result = PyObject_CallMethod(choice->cls, "_missing_", "O", value);
+        result = PyObject_CallMethodOneArg(choice->cls, TC_NAME(_missing_), value);
         if (result == Py_None) Py_CLEAR(result);
-        if (PyErr_ExceptionMatches(PyExc_Exception) && !PyErr_ExceptionMatches(PyExc_MemoryError))
-            PyErr_Clear();
+        if (PyErr_Occurred() && means_no_member()) PyErr_Clear();
     }
     if (!result && !PyErr_Occurred()) tc_typed_refuse_choice(d, node, choice, value);
     Py_DECREF(value);
     return result;
 }
 
+static bool float_fits(tc_decoder *d, const tc_constraints *constraints, double value) {
+    if (constraints && !isnan(constraints->step)) tc_decoder_call_out(d);
+    return !constraints || tc_constraints_float(constraints, &d->fault, value);
+}
+
 static PyObject *checked_float(tc_decoder *d, const tc_node *node, double value) {
-    const tc_constraints *constraints = node->float_constraints;
-    return !constraints || tc_constraints_float(constraints, &d->fault, value) ? tc_float_new(value)
-                                                                               : NULL;
+    return float_fits(d, node->float_constraints, value) ? tc_float_new(value) : NULL;
+}
+
+static void *refuse_range(tc_decoder *d) {
+    return tc_typed_refuse(d, "finite_number", "Number out of range");
 }
 
 /* These steal the value, which may be NULL. */
@@ -66,20 +77,31 @@ static PyObject *checked_decimal(tc_decoder *d, const tc_node *node, PyObject *v
 }
 
 static PyObject *checked_str(tc_decoder *d, const tc_node *node, PyObject *value) {
+    if (node->text_constraints && node->text_constraints->search) tc_decoder_call_out(d);
     return kept_if(value && (!node->text_constraints ||
                              tc_constraints_str(node->text_constraints, &d->fault, value)),
                    value);
 }
 
+/* The context only decides that bad text is an error; the thread's own might make a NaN of it. */
 static PyObject *decimal_of(tc_decoder *d, const tc_node *node, PyObject *source) {
     if (!source) return NULL;
-    if (!TC_CALLBACK(decimal_class)->object) tc_decoder_call_out(d);
+    if (!TC_CALLBACK(decimal_context)->object) tc_decoder_call_out(d);
     PyObject *cls = tc_callback_get(TC_CALLBACK(decimal_class));
-    Py_SETREF(source, cls ? PyObject_CallOneArg(cls, source) : NULL);
-    if (source || !cls || PyErr_ExceptionMatches(PyExc_MemoryError))
+    PyObject *context = cls ? tc_callback_get(TC_CALLBACK(decimal_context)) : NULL;
+    Py_SETREF(source,
+              context ? PyObject_Vectorcall(cls, (PyObject *[]){source, context}, 2, NULL) : NULL);
+    if (source || !context ||
+        !(PyErr_ExceptionMatches(PyExc_ArithmeticError) ||
+          PyErr_ExceptionMatches(PyExc_ValueError)))
         return checked_decimal(d, node, source);
     PyErr_Clear();
-    return tc_typed_fail(d, "Invalid decimal string");
+    return tc_typed_unparsable(d, TC_DECIMAL, "Invalid decimal string");
+}
+
+static PyObject *uuid_of(tc_decoder *d, const uint8_t bytes[16]) {
+    if (tc_unlikely(!TC_CALLBACK(uuid_unknown_safety)->object)) tc_decoder_call_out(d);
+    return tc_uuid_new(bytes);
 }
 
 static bool zone_fits(tc_decoder *d, const tc_node *node, PyTypeObject *type, bool aware) {
@@ -91,27 +113,6 @@ static bool zone_fits(tc_decoder *d, const tc_node *node, PyTypeObject *type, bo
 TC_INLINE PyObject *checked_moment(tc_decoder *d, const tc_node *node, PyTypeObject *type,
                                    const tc_moment *moment) {
     return zone_fits(d, node, type, moment->aware) ? tc_moment_new(type, moment) : NULL;
-}
-
-/* A number of seconds as a datetime or a timedelta. */
-static PyObject *from_seconds(tc_decoder *d, const tc_node *node, double seconds) {
-    bool is_span = !(node->makes & TC_DATETIME), in_range = fabs(seconds) < 1e15;
-    double whole, fraction = modf(seconds, &whole);
-    tc_instant instant = {0, 0};
-    /* The two round differently at half a microsecond, as in msgspec. */
-    double nanoseconds = is_span ? round(fraction * 1e6) * 1e3 : fraction * 1e9;
-    if (in_range) instant = tc_instant_rounded((int64_t)whole, (int64_t)nanoseconds);
-    if (is_span) {
-        return in_range && instant.seconds >= TC_SHORTEST_DURATION &&
-                       instant.seconds <= TC_LONGEST_DURATION
-                   ? tc_timedelta_new(instant)
-                   : tc_typed_fail(d, "Duration is out of range");
-    }
-    tc_moment moment;
-    if (!isfinite(seconds)) return tc_typed_fail(d, "Invalid epoch timestamp");
-    if (!in_range || !tc_moment_from_unix(instant, &moment))
-        return tc_typed_fail(d, "Timestamp is out of range ");
-    return checked_moment(d, node, tc_time_types.datetime, &moment);
 }
 
 /* The node's native class that extends `base`, such as BSON's Int64, or NULL. */
@@ -135,13 +136,14 @@ TC_OUTLINE PyObject *from_int(tc_decoder *d, const tc_node *node, int64_t value,
                    ? tc_int_new(value)
                    : NULL;
     if (node->makes & TC_INT_CHOICE) return choose(d, node, node->int_choice, tc_int_new(value));
+    if (node->makes & TC_EPOCH) return tc_typed_count(d, node, value);
     PyObject *native = native_extending(node, &PyLong_Type);
     if (native) return make_native(d, native, tc_int_new(value));
     if (node->makes & TC_FLOAT) return checked_float(d, node, (double)value);
     if (converted(d, node) & TC_DECIMAL) return decimal_of(d, node, tc_int_new(value));
-    if (from->is_lax && node->makes & TC_BOOL && (value == 0 || value == 1))
+    if (tc_typed_lax(d, node) & TC_BOOL && (value == 0 || value == 1))
         return PyBool_FromLong((long)value);
-    if (from->is_lax && node->makes & SPANS) return from_seconds(d, node, (double)value);
+    if (tc_typed_lax(d, node) & SPANS) return tc_typed_seconds(d, node, (double)value);
     return tc_typed_mismatch(d, node, from->got);
 }
 
@@ -154,16 +156,40 @@ static PyObject *from_big_int(tc_decoder *d, const tc_node *node, PyObject *valu
                            tc_constraints_big_int(node->int_constraints, &d->fault, value),
                        value);
     if (node->makes & TC_INT_CHOICE) return choose(d, node, node->int_choice, value);
+    if (node->makes & TC_EPOCH) return tc_typed_big_count(d, node, value);
     if (!(node->makes & TC_FLOAT) && converted(d, node) & TC_DECIMAL)
         return decimal_of(d, node, value);
     double real = PyLong_AsDouble(value);
     bool too_large = PyErr_Occurred() != NULL;
     Py_DECREF(value);
     PyErr_Clear();
-    if (node->makes & TC_FLOAT)
-        return too_large ? tc_typed_fail(d, "Number out of range") : checked_float(d, node, real);
-    if (from->is_lax && node->makes & SPANS) return from_seconds(d, node, DBL_MAX);
+    if (node->makes & TC_FLOAT) return too_large ? refuse_range(d) : checked_float(d, node, real);
+    if (tc_typed_lax(d, node) & SPANS) return tc_typed_seconds(d, node, DBL_MAX);
     return tc_typed_mismatch(d, node, from->got);
+}
+
+/* The integer that a number is, if it is one up to 2**53. A double may only be near what its digits
+ * say, so those decide where there are any. */
+static bool is_whole(double value, tc_span digits, int64_t *whole) {
+    if (!(fabs(value) <= 0x1p53) || value != trunc(value)) return false;
+    *whole = (int64_t)value;
+    if (digits.size == 0) return true;
+    const uint8_t *first = digits.data + (*digits.data == '-'), *end = digits.data + digits.size,
+                  *p = first;
+    while (p < end && tc_is_digit(*p)) p++;
+    int64_t places = p - first, exponent = 0, size = 0; /* places before the point */
+    while (p < end && (*p | 0x20) != 'e') p++;
+    for (const uint8_t *q = p; q < end; q++)
+        if (tc_is_digit(*q) && exponent < INT64_MAX / 100) exponent = 10 * exponent + (*q - '0');
+    places += end - p > 1 && p[1] == '-' ? -exponent : exponent;
+    for (; first < p; first++) {
+        if (!tc_is_digit(*first)) continue;
+        if (places-- <= 0 ? *first != '0' : size > INT64_MAX / 100) return false;
+        if (places >= 0) size = 10 * size + (*first - '0');
+    }
+    /* Otherwise the digits end in zeros that are not written, and the double is exact. */
+    if (places <= 0) *whole = value < 0 ? -size : size;
+    return true;
 }
 
 static PyObject *from_float(tc_decoder *d, const tc_node *node, double value, const origin *from) {
@@ -174,9 +200,10 @@ static PyObject *from_float(tc_decoder *d, const tc_node *node, double value, co
         if (number) Py_SETREF(number, PyObject_Repr(number));
         return decimal_of(d, node, number);
     }
-    if (from->is_lax && node->makes & TC_INT && fabs(value) <= 0x1p53 && value == trunc(value))
-        return from_int(d, node, (int64_t)value, from);
-    if (from->is_lax && node->makes & SPANS) return from_seconds(d, node, value);
+    int64_t whole;
+    if (tc_typed_lax(d, node) & INTS && is_whole(value, from->digits, &whole))
+        return from_int(d, node, whole, from);
+    if (tc_typed_lax(d, node) & SPANS) return tc_typed_seconds(d, node, value);
     return tc_typed_mismatch(d, node, from->got);
 }
 
@@ -186,7 +213,7 @@ static PyObject *from_digits(tc_decoder *d, const tc_node *node, bool is_int, or
     bool is_unsigned =
         is_int && *text.data != '-' &&
         (text.size < 20 || (text.size == 20 && memcmp(text.data, "18446744073709551615", 20) <= 0));
-    if (is_unsigned || (is_int && node->makes & TC_INT)) {
+    if (is_unsigned || (is_int && node->makes & INTS)) {
         if (!from->got) from->got = "int";
         return from_big_int(d, node, tc_decoder_big_int(d, NULL, text), from);
     }
@@ -219,15 +246,15 @@ PyObject *tc_typed_int(tc_decoder *d, const tc_node *node, int64_t value) {
     if (choice && !(node->makes & TC_INT) && (uint64_t)value < choice->small_count &&
         choice->small[value])
         return Py_NewRef(choice->small[value]);
-    return from_int(d, node, value, &(origin){.got = "int", .is_lax = is_lax(d, node)});
+    return from_int(d, node, value, &(origin){.got = "int"});
 }
 
 PyObject *tc_typed_float(tc_decoder *d, const tc_node *node, double value, tc_span digits) {
-    return from_float(d, node, value, &(origin){"float", digits, is_lax(d, node)});
+    return from_float(d, node, value, &(origin){"float", digits});
 }
 
 PyObject *tc_typed_digits(tc_decoder *d, const tc_node *node, tc_span digits, bool is_int) {
-    return from_digits(d, node, is_int, &(origin){NULL, digits, is_lax(d, node)});
+    return from_digits(d, node, is_int, &(origin){NULL, digits});
 }
 
 /* `word` is lower-case letters; the text may have either case. */
@@ -241,7 +268,7 @@ static bool is_word(tc_span text, const char *word) {
 /* False, with nothing raised, if the text is no number. */
 static bool number_in_text(tc_decoder *d, const tc_node *node, tc_span text, PyObject **result) {
     if (text.size == 0) return false;
-    origin from = {"str", text, is_lax(d, node)};
+    origin from = {"str", text};
     bool negative = *text.data == '-';
     tc_span rest = {text.data + negative, text.size - negative};
     tc_number number = tc_parse_number_plain(text.data, text.data + text.size);
@@ -262,17 +289,20 @@ static bool number_in_text(tc_decoder *d, const tc_node *node, tc_span text, PyO
 
 /* For strict=False, and for keys that can only be text. False if it is for parse_text. */
 TC_OUTLINE bool coerce_text(tc_decoder *d, const tc_node *node, tc_span text, PyObject **result) {
-    bool lax = is_lax(d, node), is_json_key = d->typed.in_text_key && d->typed.dialect->is_text;
-    uint32_t numeric = NUMBERS | (lax ? SPANS : 0) | (lax && !is_json_key ? TC_BOOL : 0);
+    tc_kinds lax = tc_typed_lax(d, node);
+    bool is_json_key = d->typed.in_text_key && d->typed.dialect->is_text;
+    tc_kinds numeric = (d->typed.in_text_key ? NUMBERS : 0) |
+                       (lax & (NUMBERS | SPANS | (is_json_key ? 0 : TC_BOOL)));
+    /* As a key, a bool is written as its word. */
+    tc_kinds worded = d->typed.in_text_key ? lax | (node->makes & (TC_BOOL | TC_BOOL_CHOICE)) : lax;
     if (node->is_tag) return false;
     if (converted(d, node) & numeric && number_in_text(d, node, text, result)) return true;
     if (is_json_key && node->makes & TC_DECIMAL)
         *result = tc_typed_mismatch(d, node, "str");
-    else if (!lax || is_json_key)
-        return false;
-    else if (node->makes & TC_BOOL && (is_word(text, "true") || is_word(text, "false")))
-        *result = PyBool_FromLong(text.size == 4);
-    else if (node->makes & TC_NONE && is_word(text, "null"))
+    else if (worded & (TC_BOOL | TC_BOOL_CHOICE) &&
+             (is_word(text, "true") || is_word(text, "false")))
+        *result = tc_typed_bool(d, node, text.size == 4);
+    else if (lax & TC_NONE && !is_json_key && is_word(text, "null"))
         *result = Py_NewRef(Py_None);
     else
         return false;
@@ -286,7 +316,8 @@ static bool size_fits(tc_decoder *d, const tc_node *node, size_t size) {
 
 TC_OUTLINE PyObject *parse_base64(tc_decoder *d, const tc_node *node, tc_span text) {
     size_t size = tc_base64_decoded_size(text.data, text.size);
-    if (size == SIZE_MAX) return tc_typed_fail(d, "Invalid base64 encoded string");
+    if (size == SIZE_MAX)
+        return tc_typed_refuse(d, "bytes_invalid_encoding", "Invalid base64 encoded string");
     if (!size_fits(d, node, size)) return NULL;
     bool is_array = node->makes & TC_BYTEARRAY;
     PyObject *value = is_array ? PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)size)
@@ -294,7 +325,8 @@ TC_OUTLINE PyObject *parse_base64(tc_decoder *d, const tc_node *node, tc_span te
     if (!value) return NULL;
     char *out = is_array ? PyByteArray_AS_STRING(value) : PyBytes_AS_STRING(value);
     if (!tc_base64_decode((uint8_t *)out, size, text.data))
-        Py_SETREF(value, tc_typed_fail(d, "Invalid base64 encoded string"));
+        Py_SETREF(value,
+                  tc_typed_refuse(d, "bytes_invalid_encoding", "Invalid base64 encoded string"));
     else if (node->makes & TC_MEMORYVIEW)
         Py_SETREF(value, PyMemoryView_FromObject(value));
     return value;
@@ -310,12 +342,12 @@ TC_OUTLINE PyObject *parse_duration(tc_decoder *d, tc_span text) {
     tc_instant length;
     tc_duration_status status = tc_parse_duration(text.data, text.size, &length);
     return status == TC_DURATION_VALID ? tc_timedelta_new(length)
-                                       : tc_typed_fail(d, "%s", problems[status]);
+                                       : tc_typed_unparsable(d, TC_TIMEDELTA, problems[status]);
 }
 
 /* `str` is the text's own object, or NULL. */
 TC_INLINE PyObject *parse_text(tc_decoder *d, const tc_node *node, tc_span text, PyObject *str) {
-    uint32_t makes = converted(d, node);
+    tc_kinds makes = converted(d, node);
     tc_moment moment;
     uint8_t uuid[16];
     if (makes & TC_STR_CHOICE) {
@@ -327,18 +359,19 @@ TC_INLINE PyObject *parse_text(tc_decoder *d, const tc_node *node, tc_span text,
     if (makes & TC_DATETIME)
         return tc_parse_datetime(text.data, text.size, &moment)
                    ? checked_moment(d, node, tc_time_types.datetime, &moment)
-                   : tc_typed_fail(d, "Invalid RFC3339 encoded datetime");
+                   : tc_typed_unparsable(d, TC_DATETIME, "Invalid RFC3339 encoded datetime");
     if (makes & TC_UUID)
-        return tc_parse_uuid(text.data, text.size, uuid) ? tc_uuid_new(uuid)
-                                                         : tc_typed_fail(d, "Invalid UUID");
+        return tc_parse_uuid(text.data, text.size, uuid)
+                   ? uuid_of(d, uuid)
+                   : tc_typed_unparsable(d, TC_UUID, "Invalid UUID");
     if (makes & TC_DATE)
         return tc_parse_date(text.data, text.size, &moment)
                    ? tc_moment_new(tc_time_types.date, &moment)
-                   : tc_typed_fail(d, "Invalid RFC3339 encoded date");
+                   : tc_typed_unparsable(d, TC_DATE, "Invalid RFC3339 encoded date");
     if (makes & TC_TIME)
         return tc_parse_time(text.data, text.size, &moment)
                    ? checked_moment(d, node, tc_time_types.time, &moment)
-                   : tc_typed_fail(d, "Invalid RFC3339 encoded time");
+                   : tc_typed_unparsable(d, TC_TIME, "Invalid RFC3339 encoded time");
     if (makes & TC_TIMEDELTA) return parse_duration(d, text);
     if (makes & TC_DECIMAL)
         return decimal_of(d, node, str ? Py_NewRef(str) : tc_decoder_utf8(d, text));
@@ -348,7 +381,7 @@ TC_INLINE PyObject *parse_text(tc_decoder *d, const tc_node *node, tc_span text,
 
 static PyObject *from_text(tc_decoder *d, const tc_node *node, tc_span text, PyObject *str) {
     PyObject *coerced;
-    if (tc_unlikely(!d->options->strict || d->typed.in_text_key) &&
+    if (tc_unlikely(!d->options->strict || d->typed.in_text_key || node->lax) &&
         coerce_text(d, node, text, &coerced))
         return coerced;
     return parse_text(d, node, text, str);
@@ -375,8 +408,9 @@ static PyObject *from_bytes(tc_decoder *d, const tc_node *node, tc_span bytes, P
         if (!owner) return tc_decoder_view(d, bytes);
         return PyMemoryView_Check(owner) ? Py_NewRef(owner) : PyMemoryView_FromObject(owner);
     }
-    if (node->makes & TC_UUID & ~(uint32_t)d->options->builtin_types)
-        return bytes.size == 16 ? tc_uuid_new(bytes.data) : tc_typed_fail(d, "Invalid UUID bytes");
+    if (node->makes & TC_UUID & ~(tc_kinds)d->options->builtin_types)
+        return bytes.size == 16 ? uuid_of(d, bytes.data)
+                                : tc_typed_unparsable(d, TC_UUID, "Invalid UUID bytes");
     PyObject *native = native_extending(node, &PyBytes_Type);
     if (native)
         return make_native(d, native, PyBytes_FromStringAndSize(data, (Py_ssize_t)bytes.size));
@@ -390,8 +424,7 @@ PyObject *tc_typed_bytes(tc_decoder *d, const tc_node *node, tc_span bytes) {
 static PyObject *from_int_object(tc_decoder *d, const tc_node *node, PyObject *object) {
     int64_t value;
     if (tc_int_get(object, &value)) return tc_typed_int(d, node, value);
-    return from_big_int(d, node, PyLong_Type.tp_as_number->nb_int(object),
-                        &(origin){.got = "int", .is_lax = is_lax(d, node)});
+    return from_big_int(d, node, PyLong_Type.tp_as_number->nb_int(object), &(origin){.got = "int"});
 }
 
 static PyObject *from_str_object(tc_decoder *d, const tc_node *node, PyObject *str) {
@@ -413,30 +446,72 @@ static PyObject *from_buffer(tc_decoder *d, const tc_node *node, PyObject *objec
     return result;
 }
 
-static PyObject *from_time_object(tc_decoder *d, const tc_node *node, PyObject *object) {
-    if (!node->text_constraints) return Py_NewRef(object);
-    PyObject *zone = PyObject_GetAttrString(object, "tzinfo");
-    bool fits = zone && zone_fits(d, node, Py_TYPE(object), zone != Py_None);
-    Py_XDECREF(zone);
-    return fits ? Py_NewRef(object) : NULL;
+static bool time_object_fits(tc_decoder *d, const tc_constraints *constraints, tc_kinds kind,
+                             PyObject *object) {
+    return !constraints || tc_constraints_zone(constraints, &d->fault, tc_row_of(kind)->label,
+                                               tc_zone_of(object) != Py_None);
 }
 
-static PyObject *from_decimal_object(tc_decoder *d, const tc_node *node, PyObject *object) {
-    if (node->makes & TC_DECIMAL) return checked_decimal(d, node, Py_NewRef(object));
-    if (!(node->makes & TC_FLOAT)) return tc_typed_refuse_object(d, node, object);
-    double value = PyFloat_AsDouble(object);
-    return PyErr_Occurred() ? tc_decoder_blame_value(d, NULL) : checked_float(d, node, value);
+bool tc_typed_check_scalar(tc_decoder *d, const tc_node *node, tc_kinds kind, PyObject *object) {
+    const tc_constraints *text = node->text_constraints;
+    if (kind == TC_INT && node->int_constraints) {
+        int64_t value;
+        return tc_int_get(object, &value)
+                   ? tc_constraints_int(node->int_constraints, &d->fault, value)
+                   : tc_constraints_big_int(node->int_constraints, &d->fault, object);
+    }
+    if (kind == TC_FLOAT && node->float_constraints) {
+        double value = PyFloat_Check(object) ? PyFloat_AS_DOUBLE(object) : PyLong_AsDouble(object);
+        if (!PyErr_Occurred()) return float_fits(d, node->float_constraints, value);
+        PyErr_Clear();
+        return refuse_range(d) != NULL;
+    }
+    if (kind == TC_EPOCH)
+        return time_object_fits(d, node->epoch_constraints, node->epoch_kind, object);
+    if (!text) return true;
+    if (kind == TC_STR) return tc_constraints_str(text, &d->fault, object);
+    if (kind == TC_DECIMAL) return tc_constraints_decimal(text, &d->fault, object);
+    if (kind & (TC_DATETIME | TC_TIME)) return time_object_fits(d, text, kind, object);
+    if (!(kind & TC_BINARY)) return true;
+    tc_input input;
+    if (tc_input_open(&input, object) < 0) return false;
+    size_t size = input.size;
+    tc_input_close(&input);
+    return size_fits(d, node, size);
 }
 
-static bool is_member(const tc_choice *choice, PyObject *object) {
-    return choice && choice->cls == (PyObject *)Py_TYPE(object);
+static PyObject *float_of_decimal(tc_decoder *d, const tc_node *node, PyObject *decimal) {
+    double value = PyFloat_AsDouble(decimal);
+    if (PyErr_Occurred()) return tc_decoder_blame_value(d, NULL);
+    PyObject *was_finite =
+        isinf(value) ? PyObject_CallMethod(decimal, "is_finite", NULL) : Py_NewRef(Py_False);
+    Py_XDECREF(was_finite);
+    return was_finite == Py_False ? checked_float(d, node, value)
+           : was_finite           ? refuse_range(d)
+                                  : NULL;
+}
+
+/* numpy's numbers and bools, as Python's. NULL with nothing raised for any other object. */
+static PyObject *from_numpy_scalar(tc_decoder *d, const tc_node *node, PyObject *object) {
+    if (!(node->makes & (NUMBERS | TC_BOOL | TC_BOOL_CHOICE)) ||
+        !tc_class_is_base_of(TC_CALLBACK(numpy_scalar_class), Py_TYPE(object)))
+        return NULL;
+    PyObject *plain = TC_CALL(numpy_unpack, "(O)", object);
+    bool is_other;
+    if (plain)
+        Py_SETREF(plain, PyLong_Check(plain) || PyFloat_CheckExact(plain)
+                             ? tc_typed_object(d, node, plain, &is_other)
+                             : NULL);
+    return plain;
 }
 
 PyObject *tc_typed_object(tc_decoder *d, const tc_node *node, PyObject *object, bool *is_other) {
     PyTypeObject *type = Py_TYPE(object);
     *is_other = false;
-    if (is_member(node->str_choice, object) || is_member(node->int_choice, object) ||
-        (node->natives && PyDict_GetItem(node->natives, (PyObject *)type)))
+    if (tc_choice_has_member(node->str_choice, object) ||
+        tc_choice_has_member(node->int_choice, object) ||
+        (node->natives && PyType_CheckExact(type) &&
+         PyDict_GetItem(node->natives, (PyObject *)type)))
         return Py_NewRef(object);
     if (PyUnicode_Check(object)) return from_str_object(d, node, object);
     if (object == Py_None) return tc_typed_null(d, node);
@@ -444,24 +519,20 @@ PyObject *tc_typed_object(tc_decoder *d, const tc_node *node, PyObject *object, 
     if (PyLong_Check(object)) return from_int_object(d, node, object);
     if (type == &PyFloat_Type)
         return tc_typed_float(d, node, PyFloat_AS_DOUBLE(object), (tc_span){NULL, 0});
-    uint32_t is = type == tc_time_types.datetime    ? TC_DATETIME
-                  : type == tc_time_types.date      ? TC_DATE
-                  : type == tc_time_types.time      ? TC_TIME
-                  : type == tc_time_types.timedelta ? TC_TIMEDELTA
-                  : type == &tc_raw_type            ? TC_RAW
-                                                    : 0;
-    bool is_heap_type = PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE);
-    if (node->makes & is & (TC_DATETIME | TC_TIME)) return from_time_object(d, node, object);
-    if (is || (is_heap_type && tc_class_is_base_of(TC_CALLBACK(uuid_class), type)))
-        return node->makes & (is ? is : TC_UUID) ? Py_NewRef(object)
-                                                 : tc_typed_refuse_object(d, node, object);
-    if (PyBytes_Check(object) || PyByteArray_Check(object) || PyMemoryView_Check(object))
-        return from_buffer(d, node, object);
-    if (type->tp_as_number && type->tp_as_number->nb_float &&
-        type == tc_class_if_loaded(TC_CALLBACK(decimal_class)))
-        return from_decimal_object(d, node, object);
+    tc_kinds kind = type == &tc_raw_type ? TC_RAW : tc_kind_of_class(type);
+    if (kind & TC_BINARY) return from_buffer(d, node, object);
+    if (kind & (TC_PARSED | TC_RAW)) {
+        kind = node->makes & kind         ? kind
+               : kind == node->epoch_kind ? TC_EPOCH
+               : kind == TC_DECIMAL       ? node->makes & TC_FLOAT
+                                          : 0;
+        if (kind == TC_FLOAT) return float_of_decimal(d, node, object);
+        if (!kind) return tc_typed_refuse_object(d, node, object);
+        return tc_typed_check_scalar(d, node, kind, object) ? Py_NewRef(object) : NULL;
+    }
     if (!PyType_CheckExact(type) && tc_class_is_base_of(TC_CALLBACK(enum_class), type))
         return tc_typed_refuse_object(d, node, object);
-    *is_other = true;
-    return NULL;
+    PyObject *number = from_numpy_scalar(d, node, object);
+    *is_other = !number && !PyErr_Occurred();
+    return number;
 }

@@ -39,6 +39,17 @@ PyObject *tc_typed_digits(tc_decoder *d, const tc_node *node, tc_span digits, bo
 PyObject *tc_typed_text(tc_decoder *d, const tc_node *node, tc_span text);
 PyObject *tc_typed_bytes(tc_decoder *d, const tc_node *node, tc_span bytes);
 
+/* A datetime or a timedelta from seconds, and from the count that a node with TC_EPOCH wants. The
+ * last steals an int of any size. */
+PyObject *tc_typed_seconds(tc_decoder *d, const tc_node *node, double seconds);
+PyObject *tc_typed_count(tc_decoder *d, const tc_node *node, int64_t count);
+PyObject *tc_typed_big_count(tc_decoder *d, const tc_node *node, PyObject *count);
+
+/* The kinds that the node may make out of other kinds of value, as strict=False has it. */
+TC_INLINE tc_kinds tc_typed_lax(const tc_decoder *d, const tc_node *node) {
+    return d->options->strict ? node->lax : node->makes & ~node->strict;
+}
+
 /* For any object. If it is of no kind of scalar, sets *is_other and neither makes nor raises. */
 PyObject *tc_typed_object(tc_decoder *d, const tc_node *node, PyObject *object, bool *is_other);
 
@@ -46,6 +57,27 @@ PyObject *tc_typed_object(tc_decoder *d, const tc_node *node, PyObject *object, 
  * aside. The reader of objects defines both. */
 PyObject *tc_typed_convert(tc_decoder *d, const tc_node *node, PyObject *object, int depth);
 PyObject *tc_typed_convert_plainly(tc_decoder *d, const tc_node *node, PyObject *object, int depth);
+
+/* Objects that exist already; see validate.c. */
+
+/* False if it has raised an error, or gathered some. */
+bool tc_validate(tc_decoder *d, const tc_node *node, PyObject *object, int depth);
+
+/* Whether the node has a use for the object's class: 1, 0 or -1. Stores the detour that has, or
+ * NULL if the node itself does. */
+int tc_validate_route(const tc_node *node, PyObject *object, const tc_detour **route);
+
+/* Whether the object is already what the detour of an adapted type would make: 1, 0 or -1. */
+int tc_validate_adapted(tc_decoder *d, const tc_detour *custom, PyObject *object, int depth);
+
+/* Whether the object is a member of an enum that the choice, which may be NULL, allows. */
+bool tc_choice_has_member(const tc_choice *choice, PyObject *object);
+
+/* Checks the constraints of a scalar that is to be of `kind`. */
+bool tc_typed_check_scalar(tc_decoder *d, const tc_node *node, tc_kinds kind, PyObject *object);
+
+/* A dict of a mapping's entries, in its own order. */
+PyObject *tc_typed_copy_entries(PyObject *mapping);
 
 /* Containers, whose values are on the stack. On success these take them off it. */
 
@@ -93,6 +125,16 @@ PyObject *tc_model_finish(tc_decoder *d, const tc_model *model, int depth, bool 
 /* Errors. These raise a ValidationError and return NULL. */
 
 TC_COLD void *tc_typed_fail(tc_decoder *d, const char *format, ...);
+TC_COLD void *tc_typed_refuse(tc_decoder *d, const char *code, const char *format, ...);
+
+/* For text or a number that does not spell a value of `kind`. */
+TC_COLD void *tc_typed_unparsable(tc_decoder *d, tc_kinds kind, const char *message);
+TC_COLD void *tc_typed_refuse_missing(tc_decoder *d, PyObject *key);
+TC_COLD void *tc_typed_refuse_missing_tag(tc_decoder *d, const tc_tagged *tagged);
+TC_COLD void *tc_typed_refuse_unknown(tc_decoder *d, PyObject *key);
+
+/* For validate, whose messages name Python's classes. */
+TC_COLD void *tc_typed_refuse_class(tc_decoder *d, const tc_node *node, PyObject *object);
 TC_COLD void *tc_typed_mismatch(tc_decoder *d, const tc_node *node, const char *got);
 TC_COLD void *tc_typed_refuse_object(tc_decoder *d, const tc_node *node, PyObject *object);
 TC_COLD void *tc_typed_refuse_choice(tc_decoder *d, const tc_node *node, const tc_choice *choice,
@@ -121,6 +163,12 @@ TC_COLD bool tc_typed_gather(tc_decoder *d, int depth);
  * and tells whether to go on. */
 TC_COLD bool tc_typed_recover(tc_decoder *d, tc_step step, PyObject *label, int depth);
 TC_COLD bool tc_typed_recover_item(tc_decoder *d, size_t index, int depth);
+
+/* The same for a field, whose value is first taken out of the errors if it is a secret. The second
+ * does only that. */
+TC_COLD bool tc_typed_recover_field(tc_decoder *d, const tc_model_field *field, PyObject *label,
+                                    int depth);
+TC_COLD bool tc_typed_conceal(tc_decoder *d, const tc_model_field *field, int depth);
 
 /* Whether the container whose values are at `depth` has had an error set aside. */
 TC_INLINE bool tc_typed_spoiled(const tc_decoder *d, int depth) {

@@ -1,0 +1,10 @@
+shared_sources += files(
+  'array_builder.c',
+  'containers.c',
+  'counts.c',
+  'detours.c',
+  'errors.c',
+  'objects.c',
+  'scalars.c',
+  'validate.c',
+)

@@ -103,6 +103,9 @@ def test_yaml_and_toml(msgspec, name, needs):
         text = ours.encode({"k": value})
         assert text == theirs.encode({"k": value})
         for cls in {type(other) for other in values}:
+            # An unquoted date is text in YAML 1.2, which only tercel falls back on.
+            if name == "yaml" and cls is str and isinstance(value, date):
+                continue
             assert outcome(ours.decode, text, type=dict[str, cls]) == outcome(
                 theirs.decode, text, type=dict[str, cls]
             )

@@ -70,6 +70,7 @@ class DecodeOptions(TypedDict, total=False):
     errors: Errors
     duplicate_keys: DuplicateKeys
     max_depth: int
+    at: str | None
 
 class BaseEncoder(Generic[_Decimals, _Uuids]):
     @property
@@ -108,6 +109,9 @@ class BaseDecoder(Generic[_T]):
     def duplicate_keys(self) -> DuplicateKeys: ...
     @property
     def max_depth(self) -> int: ...
+    @property
+    def at(self) -> str | None:
+        """The path to the one value that is decoded, such as `$.items[0]` or `/items/0`."""
     def decode(self, buf: Buffer, /) -> _T: ...
     def feeder(
         self, at: str | None = None, *, max_size: int | None = ..., on_error: _OnError = None

@@ -44,6 +44,8 @@ class _EncodeOptions(EncodeOptions[DecimalFormat, TextUuidFormat], total=False):
 class _DecodeOptions(DecodeOptions, total=False):
     float_hook: Callable[[str], Any] | None
     allow_nan: bool
+    comments: bool
+    trailing_commas: bool
 
 @final
 class Encoder(BaseEncoder[DecimalFormat, TextUuidFormat]):
@@ -68,6 +70,12 @@ class Decoder(BaseDecoder[_T]):
     def float_hook(self) -> Callable[[str], Any] | None: ...
     @property
     def allow_nan(self) -> bool: ...
+    @property
+    def comments(self) -> bool:
+        """Whether `//` and `/* */` comments are allowed."""
+    @property
+    def trailing_commas(self) -> bool:
+        """Whether a comma may come before `]` or `}`."""
     def decode(self, buf: Buffer | str, /) -> _T: ...
     def decode_lines(self, buf: Buffer | str, /) -> list[_T]: ...
 

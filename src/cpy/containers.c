@@ -39,14 +39,26 @@ TC_INLINE PyObject *with_table(PyDictObject *dict, PyDictKeysObject *keys, size_
     return (PyObject *)dict;
 }
 
+/* A dict that still lacks its table. */
+TC_INLINE PyDictObject *new_dict(void) {
+    /* Earlier versions give each dict a number from a private counter. */
+    if (PY_VERSION_HEX < 0x030e0000 || !tc_containers_are_direct())
+        return (PyDictObject *)PyDict_New();
+    PyDictObject *dict = tc_container_new(&PyDict_Type, sizeof *dict);
+    if (tc_unlikely(!dict)) return NULL;
+    memset((PyObject *)dict + 1, 0, sizeof *dict - sizeof(PyObject));
+    PyObject_GC_Track(dict);
+    return dict;
+}
+
 PyObject *tc_dict_from_template(const tc_dict_template *template, PyObject *const *values,
                                 size_t count, bool nested) {
-    PyDictObject *dict = (PyDictObject *)PyDict_New();
-    if (tc_unlikely(!dict)) return NULL;
     PyDictKeysObject *keys = new_table(template->size);
-    if (tc_unlikely(!keys)) {
-        Py_DECREF(dict);
-        return PyErr_NoMemory();
+    if (tc_unlikely(!keys)) return PyErr_NoMemory();
+    PyDictObject *dict = new_dict();
+    if (tc_unlikely(!dict)) {
+        free_table(keys);
+        return NULL;
     }
     memcpy(keys, template->table, template->size);
     const PyDictUnicodeEntry *sample = DK_UNICODE_ENTRIES(((PyDictKeysObject *)template->table));

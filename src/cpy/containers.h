@@ -2,7 +2,7 @@
 #ifndef TC_CPY_CONTAINERS_H
 #define TC_CPY_CONTAINERS_H
 
-#include "cpy/internals.h"
+#include "cpy/collector.h"
 
 #if TC_KNOWN_LAYOUTS
 #define Py_BUILD_CORE
@@ -53,13 +53,22 @@ PyObject *tc_dict_from_template(const tc_dict_template *template, PyObject *cons
  * all of them on success. */
 PyObject *tc_dict_from_pairs(PyObject *const *pairs, size_t count);
 
+TC_INLINE PyListObject *tc_empty_list(void) {
+    if (!tc_containers_are_direct()) return (PyListObject *)PyList_New(0);
+    PyListObject *list = tc_container_new(&PyList_Type, sizeof *list);
+    if (tc_unlikely(!list)) return NULL;
+    memset((PyObject *)list + 1, 0, sizeof *list - sizeof(PyObject));
+    PyObject_GC_Track(list);
+    return list;
+}
+
 /* These two take over the items on success. */
 TC_INLINE PyObject *tc_list_from_items(PyObject *const *items, size_t count) {
     /* Without the GIL, the array has a header of its own. */
-    bool direct = !TC_FREE_THREADED && tc_internals() && count > 0;
-    PyListObject *list = (PyListObject *)PyList_New(direct ? 0 : (Py_ssize_t)count);
+    bool direct = !TC_FREE_THREADED && tc_internals();
+    PyListObject *list = direct ? tc_empty_list() : (PyListObject *)PyList_New((Py_ssize_t)count);
     if (tc_unlikely(!list)) return NULL;
-    if (direct) {
+    if (direct && count > 0) {
         /* PyList_New would zero the array first. */
         list->ob_item = PyMem_Malloc(count * sizeof *items);
         if (tc_unlikely(!list->ob_item)) {

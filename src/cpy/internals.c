@@ -1,6 +1,7 @@
 #include "cpy/internals.h"
 
 #include "cpy/bytes.h"
+#include "cpy/collector.h"
 #include "cpy/containers.h"
 #include "cpy/numbers.h"
 #include "cpy/str.h"
@@ -67,5 +68,5 @@ int tc_internals_init(bool wanted) {
         are_twins(tc_bytes_new((const uint8_t *)"text", 4), PyBytes_FromString("text")) &&
         dict_layout_holds() && dict_index_holds();
     tc_internals_notice_tracer();
-    return PyErr_Occurred() ? -1 : 0;
+    return PyErr_Occurred() ? -1 : tc_collector_init();
 }

@@ -1,6 +1,7 @@
 shared_sources += files(
   'bytes.c',
   'callbacks.c',
+  'collector.c',
   'containers.c',
   'internals.c',
   'names.c',

@@ -67,7 +67,4 @@ TC_INLINE size_t tc_slot_offset(PyTypeObject *type, PyObject *descriptor) {
     return applies ? (size_t)member->offset : 0;
 }
 
-/* From 3.12 the collector waits for the interpreter loop, so there is nothing to pause. */
-TC_INLINE bool tc_collector_pause(void) { return PY_VERSION_HEX < 0x030c0000 && PyGC_Disable(); }
-
 #endif

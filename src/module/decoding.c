@@ -5,19 +5,46 @@
 #include "module/binding.h"
 #include "module/stream.h"
 
+static int set_at(TC_UNUSED const tc_option *option, tc_options *options, PyObject *value) {
+    options->at = value == Py_None ? NULL : value;
+    return 0;
+}
+
+static const tc_option at_option = {"at", "None", set_at, 0, NULL, 0};
+
+/* Makes what the options' `type` and `at` stand for. The caller releases *plan and the path, also
+ * after a failure. */
+static int prepare(tc_options *options, PyObject **plan) {
+    if (tc_unlikely(options->at)) {
+        if (!(options->path = TC_CALL(parse_single_path, "(O)", options->at))) return -1;
+        if (!PyTuple_Check(options->path) || PyTuple_GET_SIZE(options->path) == 0)
+            Py_CLEAR(options->path);
+    }
+    return options->type ? tc_typed_plan(options, plan) : 0;
+}
+
+TC_COLD static PyObject *refuse_positional(PyObject *const *args, Py_ssize_t count) {
+    if (count != 2) return tc_expect_arguments(count, 1, 1), NULL;
+    const char *name = PyType_Check(args[1]) ? ((PyTypeObject *)args[1])->tp_name : "...";
+    return PyErr_Format(PyExc_TypeError,
+                        "Extra positional arguments provided: the type is a keyword, as in "
+                        "`decode(data, type=%.200s)`",
+                        name);
+}
+
 static PyObject *decode(PyObject *module, PyObject *const *args, Py_ssize_t count,
                         PyObject *names) {
     const tc_binding *binding = PyModule_GetState(module);
-    if (tc_unlikely(count != 1) && !tc_expect_arguments(count, 1, 1)) return NULL;
+    if (tc_unlikely(count != 1)) return refuse_positional(args, count);
     if (tc_likely(!names))
         return binding->decode(&binding->decoding.defaults, NULL, args[0], NULL, false);
     tc_options options;
     PyObject *plan = NULL;
-    if (tc_settings_parse(&binding->decoding, &options, args + 1, names) < 0 ||
-        (options.type && tc_typed_plan(&options, &plan) < 0))
-        return NULL;
-    PyObject *result = binding->decode(&options, plan, args[0], NULL, false);
+    if (tc_settings_parse(&binding->decoding, &options, args + 1, names) < 0) return NULL;
+    PyObject *result =
+        prepare(&options, &plan) < 0 ? NULL : binding->decode(&options, plan, args[0], NULL, false);
     Py_XDECREF(plan);
+    Py_XDECREF(options.path);
     return result;
 }
 
@@ -41,8 +68,7 @@ static PyObject *decoder_new(PyTypeObject *type, PyObject *args, PyObject *kwarg
     kwargs = all_by_name(args, kwargs);
     tc_coder *self = kwargs ? tc_coder_new(type, &binding->decoding, kwargs) : NULL;
     Py_XDECREF(kwargs);
-    if (self && self->options.type && tc_typed_plan(&self->options, &self->plan) < 0)
-        Py_CLEAR(self);
+    if (self && prepare(&self->options, &self->plan) < 0) Py_CLEAR(self);
     if (self) self->decode = binding->decode;
     return (PyObject *)self;
 }
@@ -96,7 +122,8 @@ static PyMethodDef decoder_methods[] = {
 
 int tc_bind_decoding(PyObject *module, tc_binding *binding) {
     tc_settings *settings = &binding->decoding;
-    if (tc_settings_init(settings, tc_common_decode_options, binding->format->decode_options) < 0)
+    if (tc_settings_init(settings, tc_common_decode_options, binding->format->decode_options) < 0 ||
+        tc_settings_add(settings, &at_option) < 0)
         return -1;
     const char *doc = tc_settings_doc(settings, "decode(buf, /, *", "Decode one message.");
     binding->decode_function[0] =

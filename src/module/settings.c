@@ -13,7 +13,7 @@ static PyObject *get_option(PyObject *self, void *closure) {
     return PyDict_CheckExact(value) ? PyDict_Copy(value) : Py_NewRef(value);
 }
 
-static int add_option(tc_settings *settings, const tc_option *option) {
+int tc_settings_add(tc_settings *settings, const tc_option *option) {
     if (settings->count == TC_MOST_OPTIONS) {
         PyErr_SetString(PyExc_SystemError, "TC_MOST_OPTIONS is too small");
         return -1;
@@ -34,9 +34,9 @@ int tc_settings_init(tc_settings *settings, const tc_option *const *common,
                      const tc_option *const *own) {
     *settings = (tc_settings){.defaults = {.indent_size = -1}};
     for (; *common; common++)
-        if (add_option(settings, *common) < 0) return -1;
+        if (tc_settings_add(settings, *common) < 0) return -1;
     for (; *own; own++)
-        if (add_option(settings, *own) < 0) return -1;
+        if (tc_settings_add(settings, *own) < 0) return -1;
     return 0;
 }
 
@@ -124,6 +124,7 @@ static void dealloc(PyObject *self) {
     PyObject_GC_UnTrack(self);
     Py_XDECREF(((tc_coder *)self)->given);
     Py_XDECREF(((tc_coder *)self)->plan);
+    Py_XDECREF(((tc_coder *)self)->options.path);
     type->tp_free(self);
     Py_DECREF(type);
 }

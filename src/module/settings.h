@@ -24,11 +24,13 @@ typedef struct {
     };
     PyObject *given; /* a private dict of the arguments, from which `options` borrows */
     PyObject *plan;
-    tc_options options;
+    tc_options options; /* which owns its `path` */
 } tc_coder;
 
 int tc_settings_init(tc_settings *settings, const tc_option *const *common,
                      const tc_option *const *own);
+
+int tc_settings_add(tc_settings *settings, const tc_option *option);
 
 /* A docstring, which is never freed: `head`, the options with their defaults, and `text`. */
 const char *tc_settings_doc(const tc_settings *settings, const char *head, const char *text);

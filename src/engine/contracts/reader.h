@@ -11,6 +11,7 @@
  *   TC_MAPS_AS_KEYS       whether a map may be a key
  *
  * One that can freeze more than tc_freeze_builtin does defines TC_FREEZER as its tc_freezer.
+ * One that can skip faster than it reads has a scanner: see engine/contracts/scanner.h.
  * One whose input can hold an array's memory as it is defines TC_READS_PACKED_ARRAYS, and what
  * engine/decode/templates/array.h otherwise supplies.
  *

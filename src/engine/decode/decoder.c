@@ -61,10 +61,10 @@ void tc_decoder_unwind(tc_decoder *d, size_t bottom) {
 
 static bool run_signal_handlers(tc_decoder *d) {
     if (!tc_signals_due(&d->signal_deadline)) return true;
-    bool was_paused = d->collector_paused;
+    bool was_held = d->holds_collector;
     tc_decoder_call_out(d);
     if (PyErr_CheckSignals() < 0) return false;
-    d->collector_paused = was_paused && tc_collector_pause();
+    if (was_held) tc_decoder_hold_collector(d);
     return true;
 }
 
@@ -136,6 +136,16 @@ void *tc_decoder_malformed_as(tc_decoder *d, const uint8_t *at, const uint8_t *n
 
 void *tc_decoder_malformed(tc_decoder *d, const uint8_t *at, const char *problem) {
     return tc_decoder_malformed_as(d, at, at, problem);
+}
+
+bool tc_decoder_forgive_cut(tc_decoder *d) {
+    /* A hook's TruncatedError is about other input. */
+    if (!d->options->partial || !d->fault.steps ||
+        !PyErr_ExceptionMatches(tc_errors.TruncatedError))
+        return false;
+    tc_fault_dismiss(&d->fault);
+    d->at = d->end;
+    return true;
 }
 
 static bool too_deep(tc_decoder *d, const uint8_t *at) {
@@ -258,6 +268,7 @@ bool tc_decoder_hard_float(tc_decoder *d, const uint8_t *at, tc_span text, doubl
         return !PyErr_Occurred();
     PyErr_Clear();
     tc_decoder_fail(d, tc_errors.ValidationError, at, "Number out of range");
+    tc_fault_explain(&d->fault, "finite_number", NULL);
     return false;
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     uint8_t *scratch; /* text that is not in the input as it is */
     size_t scratch_capacity;
     tc_shape *first; /* the first key of the last outermost map */
+    tc_collector_hold hold;
     tc_shape_cache cache;
 } tc_workspace;
 
@@ -70,9 +71,11 @@ typedef struct tc_decoder {
     tc_workspace *workspace;
     const tc_options *options;
     const uint8_t *scratch_origin; /* where the text in the scratch starts in the input */
+    const uint8_t *scan_from;      /* a scanner has given up on what lies before this */
     const char *title;             /* starts the message for malformed input */
     tc_fault fault;
-    bool collector_paused;
+    bool holds_collector;  /* see cpy/collector.h */
+    bool collector_paused; /* by that hold, so that no Python code may run */
     int note;      /* the splitter's, if the input is a value from inside a container; else 0 */
     bool skipping; /* msgspec words some faults differently then */
     tc_input input;
@@ -90,11 +93,16 @@ TC_COLD tc_workspace *tc_workspace_new(void);
 TC_COLD void tc_workspace_tidy(tc_workspace *workspace);
 TC_COLD void tc_workspace_free(tc_workspace *workspace);
 
+TC_INLINE void tc_decoder_hold_collector(tc_decoder *d) {
+    d->holds_collector = true;
+    d->collector_paused = tc_collector_take_hold(&d->workspace->hold);
+}
+
 /* `input` must be open. tc_decoder_close must follow success. */
 TC_INLINE int tc_decoder_open(tc_decoder *d, const tc_options *options, const char *title) {
     tc_workspace *workspace = tc_pool_take(&tc_workspace_pool);
     if (tc_unlikely(!workspace) && !(workspace = tc_workspace_new())) return -1;
-    d->at = d->input.data;
+    d->at = d->scan_from = d->input.data;
     d->end = d->input.data + d->input.size;
     d->top = workspace->stack;
     d->stack_end = workspace->stack + TC_STEPS_PER_LOOK;
@@ -109,14 +117,16 @@ TC_INLINE int tc_decoder_open(tc_decoder *d, const tc_options *options, const ch
     d->fault.steps = NULL;
     d->skipping = false;
     tc_internals_notice_tracer();
-    d->collector_paused = d->input.size > 1024 && tc_collector_pause();
+    d->holds_collector = d->collector_paused = false;
+    if (d->input.size > 1024) tc_decoder_hold_collector(d);
     return 0;
 }
 
 /* Must come before anything that may run Python code. The collector then stays on. */
 TC_INLINE void tc_decoder_call_out(tc_decoder *d) {
-    if (d->collector_paused) PyGC_Enable();
-    d->collector_paused = false;
+    if (!d->holds_collector) return;
+    tc_collector_release(&d->workspace->hold, d->collector_paused);
+    d->holds_collector = d->collector_paused = false;
 }
 
 /* Releases the values on the stack, which may be NULL, from index `bottom` up. */
@@ -183,6 +193,10 @@ TC_COLD void *tc_decoder_malformed(tc_decoder *d, const uint8_t *at, const char 
 /* Where the message is to name another byte than the offending one, as msgspec's does. */
 TC_COLD void *tc_decoder_malformed_as(tc_decoder *d, const uint8_t *at, const uint8_t *named,
                                       const char *problem);
+
+/* With `partial`, drops the raised error if that only says that the input has ended. Tells whether
+ * it has. */
+TC_COLD bool tc_decoder_forgive_cut(tc_decoder *d);
 
 /* Calls a hook with one argument, or two. */
 PyObject *tc_decoder_call(tc_decoder *d, const uint8_t *at, PyObject *hook, PyObject *first,

@@ -19,6 +19,7 @@ TC_UNUSED static const tc_dialect tc_reader_dialect = {
     .null_name = "null", .has_counts = true, .freezes_keys = true, .has_references = true};
 
 #include "engine/mixins/counted_reader.h"
+#include "formats/cbor/scanner.h"
 
 TC_INLINE int tc_read_start(tc_reader *r) {
     r->references = NULL;

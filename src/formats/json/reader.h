@@ -8,17 +8,22 @@
 
 typedef struct {
     tc_decoder d;
+    PyObject *original; /* the owner of the caller's bytes while a copy is read, or else NULL */
+    const uint8_t *original_data;
 } tc_reader;
 
 typedef const uint8_t *tc_read_position;
 
 #define TC_READER_TITLE "JSON"
+#define TC_READER_HAS_STATE
 enum { TC_READS_TEXT = true, TC_MAPS_AS_KEYS = false };
 TC_UNUSED static const tc_dialect tc_reader_dialect = {
     .null_name = "null", .is_text = true, .has_base64 = true, .has_text_keys = true};
 
 #include "engine/contracts/reader.h"
 #include "engine/mixins/plain_reader.h"
+#include "formats/json/relaxed.h"
+#include "formats/json/scanner.h"
 #include "formats/json/strings.h"
 
 /* Moves past whitespace and returns the byte there, or 0 at the end. */

@@ -122,6 +122,22 @@ TC_OUTLINE tc_token read_escaped_string(tc_decoder *d, tc_cursor quote, tc_curso
     return tc_token_error(refuse_in_string(d, p));
 }
 
+/* Text without the start of a character that its end has cut off. Other faults stay in it. */
+TC_UNUSED static tc_span whole_characters(tc_span text) {
+    for (size_t have = 1; have <= 3 && have <= text.size; have++) {
+        const uint8_t *lead = text.data + text.size - have;
+        if ((*lead & 0xc0) == 0x80) continue;
+        size_t size = *lead >= 0xf0 ? 4 : *lead >= 0xe0 ? 3 : *lead >= 0xc0 ? 2 : 1;
+        if (size <= have) break;
+        /* The least second byte that may follow the lead, and the least of the others. */
+        uint8_t completed[4] = {0, *lead == 0xe0 ? 0xa0 : *lead == 0xf0 ? 0x90 : 0x80, 0x80, 0x80};
+        memcpy(completed, lead, have);
+        if (tc_utf8_measure(completed, size).ceiling) text.size -= have;
+        break;
+    }
+    return text;
+}
+
 /* Any string. Leaves the cursor in d->at. */
 TC_OUTLINE tc_token read_any_string(tc_decoder *d, tc_cursor quote) {
     tc_cursor p = quote + 1, end = d->end;

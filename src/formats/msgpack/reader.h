@@ -18,6 +18,7 @@ TC_UNUSED static const tc_dialect tc_reader_dialect = {
 
 #include "engine/mixins/counted_reader.h"
 #include "engine/mixins/plain_reader.h"
+#include "formats/msgpack/scanner.h"
 
 /* An item whose first byte is followed by a number of `width` bytes. A special token is an
  * extension, whose span starts with its code, or an int beyond int64_t, which has no span. */

@@ -4,17 +4,41 @@
 
 #include "engine/contracts/format.h"
 #include "engine/decode/source.h"
+#include "engine/decode/templates/path.h"
 #include "engine/decode/templates/wire.h"
 
-TC_INLINE PyObject *decode_message(tc_reader *r, PyObject *plan) {
-    if (plan) return typed_next(r, ((tc_plan *)plan)->root, 0);
-    return decode_from(r, &r->d.workspace->first, 0);
+TC_INLINE PyObject *decode_whole(tc_reader *r, const tc_node *root, int depth) {
+    return root ? typed_next(r, root, depth) : decode_from(r, &r->d.workspace->first, depth);
+}
+
+static PyObject *decode_path_end(tc_reader *r, const tc_node *root, int depth) {
+    return decode_whole(r, root, depth);
+}
+
+/* The part of a message that the options select. */
+TC_OUTLINE PyObject *decode_selected(tc_reader *r, const tc_node *root) {
+    /* A path passes keys without comparing them. */
+    if (r->d.options->path && r->d.options->duplicate_keys == TC_DUPLICATES_ERROR) {
+        tc_read_position start = tc_read_mark(r, r->d.at);
+        size_t height = tc_decoder_height(&r->d);
+        if (!source_skip(r, 0) && !tc_decoder_forgive_cut(&r->d)) return NULL;
+        tc_decoder_unwind(&r->d, height);
+        r->d.at = tc_read_rewind(r, start);
+    }
+    return decode_at(r, root, 0, decode_path_end);
+}
+
+/* A stream gives a `part` that it has already selected. */
+TC_INLINE PyObject *decode_message(tc_reader *r, PyObject *plan, const tc_part *part) {
+    const tc_node *root = plan ? ((tc_plan *)plan)->root : NULL;
+    if (tc_unlikely(r->d.options->path) && !part) return decode_selected(r, root);
+    return decode_whole(r, root, 0);
 }
 
 static PyObject *decode_lines(tc_reader *r, PyObject *plan) {
     size_t count = 0;
     for (; !tc_read_done(r, &r->d.at); count++) {
-        PyObject *value = decode_message(r, plan);
+        PyObject *value = decode_message(r, plan, NULL);
         if (!value) value = placeholder(tc_typed_recover_item(&r->d, count, 0));
         if (!value || !tc_decoder_push(&r->d, value)) return NULL;
     }
@@ -33,21 +57,20 @@ TC_INLINE PyObject *tc_decode(const tc_options *options, PyObject *plan, PyObjec
     else if (tc_source_open(&r.d.input, source, TC_READS_TEXT, options->errors) < 0)
         return NULL;
     if (tc_likely(tc_decoder_open(&r.d, options, TC_READER_TITLE) == 0)) {
+        const uint8_t *text = TC_READS_TEXT ? r.d.input.data : NULL;
         r.d.note = part ? part->note : 0;
         if (plan) tc_typed_open(&r.d, &tc_reader_dialect);
         if (tc_likely(tc_read_start(&r) == 0))
-            result = lines ? decode_lines(&r, plan) : decode_message(&r, plan);
+            result = lines ? decode_lines(&r, plan) : decode_message(&r, plan, part);
         if (tc_likely(result || (plan && tc_typed_read_through(&r.d))) &&
             tc_unlikely(!tc_read_done(&r, &r.d.at))) {
             Py_CLEAR(result);
             tc_decoder_malformed_as(&r.d, r.d.at, r.d.at + TC_READS_TEXT, "trailing characters");
         }
-        if (plan) result = tc_typed_close(&r.d, result, TC_READS_TEXT ? r.d.input.data : NULL);
+        if (plan) result = tc_typed_close(&r.d, result, text);
         tc_decoder_close(&r.d);
         tc_read_release(&r);
-        if (tc_unlikely(!result))
-            tc_fault_finish_decode(&r.d.fault, TC_READS_TEXT ? r.d.input.data : NULL,
-                                   r.d.input.size);
+        if (tc_unlikely(!result)) tc_fault_finish_decode(&r.d.fault, text, r.d.input.size);
     }
     tc_input_close(&r.d.input);
     return result;

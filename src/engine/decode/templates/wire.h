@@ -1,23 +1,15 @@
 /* What typed decoding does with encoded input, as a template: include a format's reader.h first.
- * Its main business is skipping, and the finding of tags that come late. */
+ * Skipping is in skip.h. */
 #ifndef TC_ENGINE_DECODE_TEMPLATES_WIRE_H
 #define TC_ENGINE_DECODE_TEMPLATES_WIRE_H
 
+#include "engine/decode/nested_tags.h"
+#include "engine/decode/templates/skip.h"
 #include "engine/decode/templates/typed.h"
 #include "engine/decode/templates/untyped.h"
 #include "text/number_parse.h"
 #include "text/spaces.h"
 #include "values/raw.h"
-
-/* A container that was skipped on the way to a tag. It may hold other unions, whose own search then
- * jumps over what this one has checked; without that, nested late tags take quadratic time. */
-typedef struct {
-    tc_cursor start;
-    tc_read_position end;
-} extent;
-
-/* Anything shorter is as quick to skip again. */
-enum { SHORTEST_EXTENT = 128 };
 
 TC_INLINE PyObject *source_object(TC_UNUSED tc_reader *r) { return NULL; }
 
@@ -68,143 +60,6 @@ static int source_form(tc_reader *r, tc_token token) {
     if (TC_READS_TEXT && token.kind == TC_TOKEN_SPECIAL)
         return token.code == TC_NUMBER_BIG_INT ? TC_FORM_INT : TC_FORM_FLOAT;
     return tc_read_may_be_packed(token) ? TC_FORM_ARRAY : forms[token.kind];
-}
-
-/* Whether `errors` accepts the text. */
-TC_OUTLINE bool skip_utf8(tc_decoder *d, tc_span text) {
-    if (d->options->errors != TC_ERRORS_STRICT || tc_utf8_measure(text.data, text.size).ceiling)
-        return true;
-    PyObject *changed_meanwhile = tc_decoder_mend_text(d, text);
-    Py_XDECREF(changed_meanwhile);
-    return changed_meanwhile != NULL;
-}
-
-static bool skip_container(tc_reader *r, tc_cursor p, size_t frame, bool is_map, bool remembers,
-                           int depth);
-
-TC_INLINE bool skip_rest(tc_reader *r, tc_cursor *p, tc_token token, bool remembers, int depth) {
-    bool skipped;
-    switch (token.kind) {
-    case TC_TOKEN_ERROR: return false;
-    case TC_TOKEN_UTF8: return skip_utf8(&r->d, token.span);
-    case TC_TOKEN_SEQ:
-    case TC_TOKEN_MAP:
-        skipped =
-            tc_decoder_may_nest(&r->d, token.start, depth) &&
-            skip_container(r, *p, token.frame, token.kind == TC_TOKEN_MAP, remembers, depth + 1);
-        break;
-    case TC_TOKEN_SPECIAL:
-        r->d.at = *p;
-        skipped = tc_read_skip_special(r, token, depth);
-        break;
-    default: return true;
-    }
-    *p = r->d.at;
-    return skipped;
-}
-
-TC_OUTLINE bool skip_token(tc_reader *r, tc_token token, bool remembers, int depth) {
-    tc_cursor p = r->d.at;
-    bool skipped = skip_rest(r, &p, token, remembers, depth);
-    r->d.at = p;
-    return skipped;
-}
-
-/* The extents are in the order of their starts. */
-TC_OUTLINE const extent *find_extent(const tc_typed_state *state, tc_cursor start) {
-    const extent *extents = state->extents;
-    for (size_t low = 0, high = state->extent_count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (extents[middle].start == start) return &extents[middle];
-        if (extents[middle].start < start)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return NULL;
-}
-
-/* Skips the value of an entry on the way to a tag. */
-TC_OUTLINE bool skip_remembering(tc_reader *r, int depth) {
-    tc_typed_state *state = &r->d.typed;
-    tc_token token = next_token(r);
-    if (token.kind != TC_TOKEN_SEQ && token.kind != TC_TOKEN_MAP)
-        return skip_token(r, token, false, depth);
-    size_t index = state->extent_count;
-    if (index > 0 && token.start <= ((extent *)state->extents)[index - 1].start) {
-        const extent *known = find_extent(state, token.start);
-        if (known) r->d.at = tc_read_rewind(r, known->end);
-        return known || skip_token(r, token, false, depth);
-    }
-    if (index == state->extent_capacity) {
-        void *larger = PyMem_Realloc(state->extents, (2 * index + 16) * sizeof(extent));
-        if (!larger) return PyErr_NoMemory() != NULL;
-        state->extents = larger;
-        state->extent_capacity = 2 * index + 16;
-    }
-    ((extent *)state->extents)[state->extent_count++].start = token.start;
-    bool skipped = skip_token(r, token, true, depth);
-    ((extent *)state->extents)[index].end = tc_read_mark(r, r->d.at);
-    if (!skipped || r->d.at - token.start < SHORTEST_EXTENT) state->extent_count = index;
-    return skipped;
-}
-
-TC_OUTLINE bool skip_container(tc_reader *r, tc_cursor p, size_t frame, bool is_map, bool remembers,
-                               int depth) {
-    int more;
-    for (size_t index = 0; (more = is_map ? tc_read_map_next(r, &p, frame, index)
-                                          : tc_read_seq_next(r, &p, frame, index)) > 0;
-         index++) {
-        if (!tc_decoder_tick(&r->d, 1)) return false;
-        if (is_map) {
-            tc_token key = tc_read_key(r, &p);
-            if (tc_unlikely(key.kind != TC_TOKEN_ASCII)) {
-                r->d.at = p;
-                if (!skip_token(r, key, false, depth)) return false;
-                p = r->d.at;
-            }
-            if (!tc_read_key_end(r, &p)) return false;
-        }
-        if (is_map && remembers) {
-            r->d.at = p;
-            if (!skip_remembering(r, depth)) return false;
-            p = r->d.at;
-        } else if (!skip_rest(r, &p, tc_read_next(r, &p), remembers, depth)) {
-            return false;
-        }
-    }
-    r->d.at = p;
-    return more == 0;
-}
-
-/* Only decoding the keys shows duplicates. It is done without the format's hook. */
-TC_COLD static bool skip_by_decoding(tc_reader *r, tc_token token, int depth) {
-    const tc_options *given = r->d.options;
-    tc_options unhooked = *given;
-    unhooked.format_hook = NULL;
-    r->d.options = &unhooked;
-    PyObject *value = decode_token(r, token, depth);
-    r->d.options = given;
-    Py_XDECREF(value);
-    return value != NULL;
-}
-
-static bool source_skip(tc_reader *r, int depth) {
-    if (!tc_decoder_tick(&r->d, 1)) return false;
-    r->d.skipping = true;
-    tc_token token = next_token(r);
-    bool may_have_keys = token.kind == TC_TOKEN_SEQ || token.kind == TC_TOKEN_MAP ||
-                         (token.kind == TC_TOKEN_SPECIAL && TC_MAPS_AS_KEYS);
-    bool skipped = tc_unlikely(r->d.options->duplicate_keys == TC_DUPLICATES_ERROR) && may_have_keys
-                       ? skip_by_decoding(r, token, depth)
-                       : skip_token(r, token, false, depth);
-    r->d.skipping = false;
-    return skipped;
-}
-
-static size_t source_skip_unknown(TC_UNUSED tc_reader *r, TC_UNUSED const tc_model *model,
-                                  TC_UNUSED size_t frame, size_t index, TC_UNUSED int depth) {
-    return index;
 }
 
 static PyObject *source_raw(tc_reader *r, TC_UNUSED const tc_node *node, int depth) {
@@ -305,7 +160,7 @@ TC_OUTLINE int pass_entry(tc_reader *r, const tc_tagged *tagged, int depth) {
     if (key.kind == TC_TOKEN_ERROR) return -1;
     if (!is_text(key)) {
         Py_XDECREF(source_field_name(r, key));
-        if (!PyErr_Occurred()) tc_typed_fail(d, "Expected `str`");
+        if (!PyErr_Occurred()) tc_typed_refuse(d, "invalid_key", "Expected `str`");
         tc_fault_step(&d->fault, TC_STEP_KEY, NULL);
         return -1;
     }
@@ -318,6 +173,14 @@ TC_OUTLINE int pass_entry(tc_reader *r, const tc_tagged *tagged, int depth) {
     return skipped ? 0 : -1;
 }
 
+/* A scan notes no extents, so it may go deep only where no other union will search again. */
+TC_OUTLINE size_t scan_to_tag(tc_reader *r, const tc_tagged *tagged, size_t frame, size_t index,
+                              int depth) {
+    const tc_wanted_keys tag = tc_want_keys(&tagged->keys);
+    const tc_scan others = {true, tc_tags_may_nest(tagged) ? 1 : TC_SCAN_LEVELS, SIZE_MAX, &tag};
+    return scan_ahead(r, r->d.at, frame, index, others, depth);
+}
+
 static PyObject *source_find_tag(tc_reader *r, const tc_tagged *tagged, size_t frame,
                                  bool *tag_was_first, int depth) {
     tc_decoder *d = &r->d;
@@ -327,9 +190,11 @@ static PyObject *source_find_tag(tc_reader *r, const tc_tagged *tagged, size_t f
         int more = tc_read_map_next(r, &d->at, frame, index);
         if (more == 0) return tc_typed_refuse_missing_tag(d, tagged);
         if (more < 0) return NULL;
-        found = tag->predictable && tc_read_key_is(r, &d->at, tag->text, tag->size)
-                    ? 1
-                    : pass_entry(r, tagged, depth);
+        found = tag->predictable && tc_read_key_is(r, &d->at, tag->text, tag->size);
+        if (found) continue;
+        size_t passed = scan_to_tag(r, tagged, frame, index, depth);
+        if (passed) index += passed - 1;
+        found = !passed ? pass_entry(r, tagged, depth) : tc_decoder_tick(d, 1) ? 0 : -1;
         if (found < 0) return NULL;
     }
     PyObject *choice = typed_next(r, tagged->node, depth);

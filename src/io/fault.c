@@ -89,7 +89,7 @@ void *tc_fault_recast(tc_fault *fault, PyObject *type, Py_ssize_t position) {
     return NULL;
 }
 
-/* Gives an error the code and the path of the tercel.Invalid that caused it. */
+/* Gives an error the code, the path and the context of the tercel.Invalid that caused it. */
 static bool take_over(tc_facts *facts, PyObject *error, PyObject *invalid) {
     PyObject *code = PyObject_GetAttrString(invalid, "code"), *path = NULL;
     if (code && PyObject_SetAttrString(error, "code", code) == 0)
@@ -104,7 +104,9 @@ static bool take_over(tc_facts *facts, PyObject *error, PyObject *invalid) {
         if (!tc_facts_add_step(facts, kind, 0, label)) Py_CLEAR(path);
     }
     facts->given_steps = facts->step_count;
-    return succeeded(path);
+    PyObject *context = succeeded(path) ? PyObject_GetAttrString(invalid, "context") : NULL;
+    if (context && PyDict_Check(context)) facts->context = Py_NewRef(context);
+    return succeeded(context);
 }
 
 static PyObject *message_of(PyObject *cause) {

@@ -129,10 +129,12 @@ class Invalid(ValueError):
     """What a validator or a hook raises to refuse a value with a `code` of its own.
 
     `path` holds the keys and indexes that lead from that value to the part of it that is at fault.
+    A dict that is set as `context` becomes the error's.
     """
 
     code: str = "value_error"
     path: tuple[Any, ...] = ()
+    context: dict[str, Any] | None = None
 
     def __init__(self, message: str, code: str = "value_error", path: Iterable[Any] = ()) -> None:
         super().__init__(message)

@@ -68,7 +68,7 @@ def redact(error: DecodeError, facts: Facts | None) -> None:
         error.args = (message,)
     if facts is not None and isinstance(error, ValidationError):
         shown = _CONTEXT_OF_THE_TYPE | ({"field"} if facts.code == "missing" else set())
-        context = facts.context
+        context = facts.context if is_ours else {}
         error.context = {key: context[key] for key in context if key in shown}
     error.excerpt = None
 

@@ -21,6 +21,7 @@ def _bits(value: Decimal | str) -> int:
         prec=_DIGITS,
         Emin=-6143,
         Emax=6144,
+        rounding=decimal.ROUND_HALF_EVEN,
         clamp=1,
         traps=[decimal.InvalidOperation, decimal.Inexact, decimal.Overflow],
     )
@@ -78,7 +79,8 @@ class Decimal128(Value):
 
     def __str__(self) -> str:
         number = self.to_decimal()
-        return "NaN" if number.is_nan() else str(number)
+        # The thread's context chooses the case of the exponent's letter.
+        return "NaN" if number.is_nan() else str(number).replace("e", "E")
 
     def __repr__(self) -> str:
         return f"Decimal128('{self}')"

@@ -11,7 +11,7 @@ from typing import Any
 from ._values import Tag
 
 _MOST_DIMENSIONS = 64
-# A shape such as [n, 1, 1, 1, ...] asks for many lists, and pays for none of them with input.
+# As in src/formats/cbor/allowance.h, which has paid for the lists before they are made here.
 _LISTS_PER_ELEMENT = 8
 
 
@@ -31,15 +31,14 @@ def _homogeneous(items: Any) -> list[Any]:
 
 
 def _rows(items: list[Any], shape: list[int], is_column_major: bool) -> list[Any]:
-    if len(shape) == 1:
-        return items
-    count = shape[0]
-    if is_column_major:
-        parts = [items[index::count] for index in range(count)]
-    else:
-        step = len(items) // count
-        parts = [items[start : start + step] for start in range(0, len(items), step)]
-    return [_rows(part, shape[1:], is_column_major) for part in parts]
+    """Folds the last dimension first, so that each element is copied once."""
+    for length in reversed(shape[1:]):
+        count = len(items) // length
+        if is_column_major:
+            items = [items[index::count] for index in range(count)]
+        else:
+            items = [items[start : start + length] for start in range(0, len(items), length)]
+    return items
 
 
 def _shaped(is_column_major: bool, content: Any) -> object:

@@ -16,7 +16,10 @@ from ._values import UNDEFINED_NUMBER, Simple, Tag, UndefinedType
 
 _UNSIGNED, _NEGATIVE, _TAG, _SIMPLE = 0x00, 0x20, 0xC0, 0xE0
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# What is not given here would come from `decimal.DefaultContext`, which a program may change.
 _EXACT = decimal.Context(
+    rounding=decimal.ROUND_HALF_EVEN,
+    clamp=0,
     prec=decimal.MAX_PREC,
     Emax=decimal.MAX_EMAX,
     Emin=decimal.MIN_EMIN,
@@ -61,8 +64,8 @@ def _bigfloat(value: Any) -> Decimal:
     if abs(exponent) > _WIDEST_BINARY_EXPONENT:
         raise OverflowError(f"the exponent is beyond {_WIDEST_BINARY_EXPONENT}")
     if exponent >= 0:
-        return Decimal(mantissa << exponent)
-    return Decimal(mantissa * 5**-exponent).scaleb(exponent, _EXACT)
+        return _EXACT.multiply(mantissa, _EXACT.power(2, exponent))
+    return _EXACT.multiply(mantissa, _EXACT.power(5, -exponent)).scaleb(exponent, _EXACT)
 
 
 def _fraction(value: Any) -> Fraction:

@@ -8,10 +8,8 @@
 
 #define TC_READS_PACKED_ARRAYS
 
-/* Tag 76 is reserved, and nothing here holds a float of 128 bits. */
 TC_INLINE bool is_typed_array(tc_token token) {
-    return is_tag(token) && token.code >= TC_TAG_TYPED_ARRAY && token.code < 87 &&
-           token.code != 76 && token.code != 83;
+    return is_tag(token) && tc_cbor_is_typed_array(token.code);
 }
 
 TC_INLINE bool tc_read_may_be_packed(tc_token token) {
@@ -35,8 +33,8 @@ TC_OUTLINE size_t read_packed_shape(tc_reader *r, tc_packed_array *packed) {
             return 0;
         packed->shape[i] = (size_t)token.integer;
     }
-    /* The limit of tercel.cbor._arrays, since finding a bad element takes a list for each row. */
-    return rows <= 8 * count + 4096 ? count : 0;
+    /* Finding a bad element takes a list for each row. */
+    return tc_cbor_rows_are_few(rows, count) ? count : 0;
 }
 
 TC_OUTLINE bool read_packed_parts(tc_reader *r, tc_token tag, tc_packed_array *packed) {

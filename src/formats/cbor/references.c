@@ -1,32 +1,26 @@
 #include "formats/cbor/references.h"
 
-/* With its references expanded, a message may be this much larger than it is. */
-enum { EXPANSION_FACTOR = 100, EXPANSION_ALLOWANCE = 8 << 20 };
+/* The work of building or hashing a value. A map as a key, and a tag, are made in Python. */
+enum { WORK_OF_ARRAY = 4, WORK_OF_MAP = 16, WORK_OF_TAG = 24, BYTES_PER_WORK = 64 };
 
-typedef struct {
-    void *items;
-    size_t count, capacity;
-} vector;
+/* The size that stands for the time that Python takes to encode a tag or a simple value again. */
+enum { BYTES_OF_RARE_VALUE = 64 };
+
+typedef tc_cbor_vector vector;
 
 typedef struct {
     const uint8_t *tag;
     size_t target;
 } tag_link;
 
-struct tc_cbor_references {
-    vector targets;    /* of tc_cbor_target */
-    vector links;      /* of tag_link, in the order of the input */
-    vector shareables; /* of indexes into `targets` */
-    vector strings;    /* the same, for the open namespaces */
-};
-
 typedef struct {
     tc_decoder *d;
     const uint8_t *p;
     tc_cbor_references *references; /* NULL when merely skipping */
     size_t namespace;               /* where the innermost one starts in `strings`, or SIZE_MAX */
-    uint64_t expansion;             /* what the references so far add to the size */
-    size_t cycles;                  /* how many of them reach a cycle */
+    tc_cbor_cost weight;            /* of all so far, with references expanded, beyond its size */
+    size_t cycles;                  /* how many references reach a cycle */
+    int hashed;                     /* how many keys and sets are open */
     int deepest;
 } scanner;
 
@@ -75,7 +69,7 @@ tc_span tc_cbor_join_chunks(tc_decoder *d, const uint8_t *start) {
     while (joined.data && (p == d->end || *p != TC_CBOR_BREAK)) {
         const uint8_t *chunk_start = p;
         tc_cbor_head head;
-        if (!tc_cbor_read_head(d, &p, &head)) return (tc_span){NULL, 0};
+        if (!tc_decoder_tick(d, 1) || !tc_cbor_read_head(d, &p, &head)) return (tc_span){NULL, 0};
         if (tc_cbor_major(head.byte) != tc_cbor_major(*start) || tc_cbor_is_indefinite(head.byte))
             return (tc_span){tc_decoder_malformed(d, chunk_start,
                                                   "invalid chunk in a string of indefinite length"),
@@ -99,20 +93,24 @@ static bool scan_string(scanner *s, const uint8_t *start, tc_cbor_head head) {
         return whole;
     }
     tc_span string = take_string(s->d, &s->p, head);
+    s->weight.work += string.size / BYTES_PER_WORK;
     if (!string.data || s->namespace == SIZE_MAX) return string.data;
     /* A string gets a number only if a reference to it would be no longer than it is. */
     uint64_t number = s->references->strings.count - s->namespace;
     size_t least = number < 24 ? 3 : number < 256 ? 4 : number < 65536 ? 5 : number >> 32 ? 11 : 7;
     return string.size < least ||
            add_target(s->references, &s->references->strings,
-                      (tc_cbor_target){.start = start, .end = s->p, .weight = string.size});
+                      (tc_cbor_target){.start = start, .end = s->p, .weight = {string.size, 0}});
 }
 
 /* A key, or the array of a set's members. */
 static bool scan_hashed(scanner *s, int depth) {
     const uint8_t *start = s->p;
     size_t cycles = s->cycles;
-    return scan(s, depth) &&
+    s->hashed++;
+    bool whole = scan(s, depth);
+    s->hashed--;
+    return whole &&
            (s->cycles == cycles || refuse(s, start, "a key or a member of a set holds a cycle"));
 }
 
@@ -123,6 +121,7 @@ static bool descend(scanner *s, const uint8_t *at, int depth) {
 
 static bool scan_container(scanner *s, const uint8_t *start, tc_cbor_head head, int depth) {
     if (!descend(s, start, depth)) return false;
+    s->weight.work += tc_cbor_major(head.byte) == TC_CBOR_MAP ? WORK_OF_MAP : WORK_OF_ARRAY;
     bool indefinite = tc_cbor_is_indefinite(head.byte);
     for (uint64_t i = 0;
          indefinite ? s->p == s->d->end || *s->p != TC_CBOR_BREAK : i < head.argument; i++)
@@ -155,13 +154,9 @@ static bool scan_reference(scanner *s, const uint8_t *start, bool to_string, int
         target->cyclic = target->holds_itself = true;
     }
     s->cycles += target->cyclic;
-    s->expansion += target->weight;
-    if (s->expansion > EXPANSION_ALLOWANCE + (uint64_t)s->d->input.size * EXPANSION_FACTOR) {
-        tc_decoder_fail(s->d, tc_errors.DecodeError, start,
-                        "References expand the message more than %d times (byte %zd)",
-                        EXPANSION_FACTOR, start - s->d->input.data);
-        return false;
-    }
+    tc_cbor_cost_add(&s->weight, target->weight);
+    tc_cbor_cost cost = {target->weight.bytes, s->hashed ? target->weight.work : 0};
+    if (!tc_cbor_spend(s->d, &references->spent, cost, start, "References")) return false;
     return (!target->height || descend(s, start, depth + target->height - 1)) &&
            append(&references->links, &found, sizeof found);
 }
@@ -176,11 +171,18 @@ static bool scan_shareable(scanner *s, const uint8_t *start, int depth) {
         return false;
     tc_cbor_target *target = target_at(references, own.target);
     target->end = s->p;
-    target->weight = (uint64_t)(s->p - before.p) + s->expansion - before.expansion;
+    target->weight.bytes = (uint64_t)(s->p - before.p) + s->weight.bytes - before.weight.bytes;
+    target->weight.work = s->weight.work - before.weight.work;
     target->height = s->deepest - depth;
     target->cyclic = s->cycles != before.cycles;
     if (before.deepest > s->deepest) s->deepest = before.deepest;
     return true;
+}
+
+static tc_cbor_cost weight_of_tag(uint64_t tag) {
+    if (tag == TC_TAG_NAMESPACE || tag == TC_TAG_SELF_DESCRIBED) return (tc_cbor_cost){0, 0};
+    bool is_common = tag <= TC_TAG_TIMESTAMP || tag == TC_TAG_UUID || tag == TC_TAG_DATE;
+    return is_common ? (tc_cbor_cost){0, 1} : (tc_cbor_cost){BYTES_OF_RARE_VALUE, WORK_OF_TAG};
 }
 
 static bool scan_tagged(scanner *s, const uint8_t *start, uint64_t tag, int depth) {
@@ -189,6 +191,7 @@ static bool scan_tagged(scanner *s, const uint8_t *start, uint64_t tag, int dept
     if (tc_cbor_tag_is_level(tag, s->p, s->d->end) && !descend(s, start, depth++)) return false;
     if (!s->references) return scan(s, depth);
     if (tag == TC_TAG_SHAREABLE) return scan_shareable(s, start, depth);
+    tc_cbor_cost_add(&s->weight, weight_of_tag(tag));
     if (tag != TC_TAG_NAMESPACE) return tag == TC_TAG_SET ? scan_hashed(s, depth) : scan(s, depth);
     size_t outer = s->namespace;
     s->namespace = s->references->strings.count;
@@ -201,13 +204,18 @@ static bool scan_tagged(scanner *s, const uint8_t *start, uint64_t tag, int dept
 static bool scan(scanner *s, int depth) {
     const uint8_t *start = s->p;
     tc_cbor_head head;
-    if (!tc_cbor_read_head(s->d, &s->p, &head)) return false;
+    if (!tc_decoder_tick(s->d, 1) || !tc_cbor_read_head(s->d, &s->p, &head)) return false;
+    s->weight.work++;
     switch (tc_cbor_major(head.byte)) {
     case TC_CBOR_BYTES:
     case TC_CBOR_TEXT: return scan_string(s, start, head);
     case TC_CBOR_ARRAY:
     case TC_CBOR_MAP: return scan_container(s, start, head, depth);
     case TC_CBOR_TAG: return scan_tagged(s, start, head.argument, depth);
+    case TC_CBOR_SIMPLE:
+        if (head.byte < TC_CBOR_FALSE || (head.byte > TC_CBOR_NULL && head.byte < TC_CBOR_FLOAT16))
+            tc_cbor_cost_add(&s->weight, (tc_cbor_cost){BYTES_OF_RARE_VALUE, WORK_OF_TAG});
+        return true;
     default: return true;
     }
 }
@@ -217,15 +225,20 @@ const uint8_t *tc_cbor_skip(tc_decoder *d, const uint8_t *p, int depth) {
     return scan(&s, depth) ? s.p : NULL;
 }
 
-static tc_cbor_references *resolve(tc_decoder *d) {
-    scanner s = {d, d->input.data, PyMem_Calloc(1, sizeof *s.references), .namespace = SIZE_MAX};
-    if (!s.references) return (tc_cbor_references *)PyErr_NoMemory();
+tc_cbor_references *tc_cbor_references_of(tc_cbor_references **references) {
+    if (!*references && !(*references = PyMem_Calloc(1, sizeof **references))) PyErr_NoMemory();
+    return *references;
+}
+
+static bool resolve(tc_decoder *d, tc_cbor_references *references) {
+    scanner s = {d, d->input.data, references, .namespace = SIZE_MAX};
     const uint8_t *cursor = d->at;
-    bool whole = scan(&s, 0);
+    references->targets.count = references->links.count = 0;
+    references->shareables.count = references->strings.count = 0;
+    references->is_resolved = scan(&s, 0);
+    references->total_work = s.weight.work;
     d->at = cursor;
-    if (whole) return s.references;
-    tc_cbor_references_free(s.references);
-    return NULL;
+    return references->is_resolved;
 }
 
 static int compare_links(const void *tag, const void *other) {
@@ -235,7 +248,9 @@ static int compare_links(const void *tag, const void *other) {
 
 tc_cbor_target *tc_cbor_find_target(tc_decoder *d, tc_cbor_references **references,
                                     const uint8_t *tag) {
-    if (!*references && !(*references = resolve(d))) return NULL;
+    if (!tc_cbor_references_of(references) ||
+        (!(*references)->is_resolved && !resolve(d, *references)))
+        return NULL;
     const vector *links = &(*references)->links;
     const tag_link *found =
         links->count ? bsearch(tag, links->items, links->count, sizeof *found, compare_links)

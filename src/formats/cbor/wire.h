@@ -29,14 +29,19 @@ enum {
 
 enum {
     TC_TAG_DATETIME = 0,
+    TC_TAG_TIMESTAMP = 1,
     TC_TAG_BIG_INT = 2,
     TC_TAG_BIG_NEGATIVE = 3,
+    TC_TAG_DECIMAL = 4,
+    TC_TAG_BIGFLOAT = 5,
     TC_TAG_STRING_REFERENCE = 25,
     TC_TAG_SHAREABLE = 28,
     TC_TAG_SHARED = 29,
     TC_TAG_UUID = 37,
     TC_TAG_ROW_MAJOR = 40,
+    TC_TAG_HOMOGENEOUS = 41,
     TC_TAG_TYPED_ARRAY = 64,
+    TC_TAG_DAYS = 100,
     TC_TAG_NAMESPACE = 256,
     TC_TAG_SET = 258,
     TC_TAG_DATE = 1004,
@@ -46,6 +51,11 @@ enum {
 
 /* Added to TC_TAG_TYPED_ARRAY (RFC 8746). The two bits below these give the size of an element. */
 enum { TC_TYPED_LITTLE_ENDIAN = 4, TC_TYPED_SIGNED = 8, TC_TYPED_FLOAT = 16 };
+
+/* Tag 76 is reserved, and nothing here holds a float of 128 bits. */
+TC_INLINE bool tc_cbor_is_typed_array(uint64_t tag) {
+    return tag >= TC_TAG_TYPED_ARRAY && tag < 87 && tag != 76 && tag != 83;
+}
 
 /* In the low five bits: from here the argument follows in 1, 2, 4 or 8 bytes; there is none. */
 enum { TC_CBOR_FOLLOWS = 24, TC_CBOR_INDEFINITE = 31 };

@@ -139,6 +139,11 @@ void *tc_fault_wrap(tc_fault *fault, PyObject *type, Py_ssize_t position) {
     return NULL;
 }
 
+void tc_fault_unhashable(tc_fault *fault, PyObject *value) {
+    PyErr_Format(PyExc_TypeError, "Expected a hashable value, got `%s`", Py_TYPE(value)->tp_name);
+    tc_fault_wrap(fault, tc_errors.ValidationTypeError, -1);
+}
+
 void tc_fault_explain(tc_fault *fault, const char *code, PyObject *context) {
     tc_fault_explain_one(fault, code, NULL, context);
     Py_XDECREF(context);

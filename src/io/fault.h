@@ -15,6 +15,7 @@
     X(EncodeUnicodeError)   \
     X(DecodeError)          \
     X(DecodeRecursionError) \
+    X(DecodeStringError)    \
     X(DecodeUnicodeError)   \
     X(DecodeSurrogateError) \
     X(Invalid)              \
@@ -62,6 +63,9 @@ TC_COLD void *tc_fault_recast(tc_fault *fault, PyObject *type, Py_ssize_t positi
 /* Replaces it with a `type` that has its message, and has it as the cause. A ValidationError takes
  * over the code and the path of a tercel.Invalid. */
 TC_COLD void *tc_fault_wrap(tc_fault *fault, PyObject *type, Py_ssize_t position);
+
+/* Replaces the TypeError that hashing `value` has raised. */
+TC_COLD void tc_fault_unhashable(tc_fault *fault, PyObject *value);
 
 /* Gives the ValidationError just raised its `code`, a static string, and its `context`, a dict that
  * this steals, or NULL for an empty one. Without this the code is "value_error". */

@@ -191,7 +191,13 @@ class DecodeRecursionError(DecodeError, RecursionError):
 
 
 class DecodeUnicodeError(DecodeError, _NeedsInit, UnicodeDecodeError):
+    """A document is not valid in its encoding."""
+
+
+class DecodeStringError(DecodeUnicodeError):
     """A string in the message is not UTF-8."""
+
+    _stream_message = "Invalid UTF-8 encoded string"
 
 
 class DecodeSurrogateError(DecodeError, _NeedsInit, UnicodeEncodeError):

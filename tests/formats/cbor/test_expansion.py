@@ -110,7 +110,7 @@ def test_no_decimal_context_is_consulted():
         from tercel import bson, cbor
         number = decimal.Decimal("1.2345E+999999999999999990")
         assert cbor.decode(cbor.encode(number)).as_tuple() == number.as_tuple()
-        assert cbor.decode(cbor.encode(cbor.Tag(5, [-3, 1001]))).as_tuple()[1:] == ((1, 2, 5) * 2, -3)
+        assert str(cbor.decode(cbor.encode(cbor.Tag(5, [-3, 1001])))) == "125.125"
         print(bson.decode(bson.encode({"a": decimal.Decimal("1.2345E+30")}))["a"])
         """
     )

@@ -1,37 +1,95 @@
 """YAML, by way of PyYAML's safe loader and dumper."""
 
-from collections.abc import Callable
-from datetime import date, datetime
-from typing import Any, Literal, TypeVar, overload
+from collections.abc import Callable, Iterable, Iterator
+from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
 
-from ._core import convert, to_builtins
-from ._io.wrapped import Buffer, depth_limited, parsing, require, text_or_bytes, writing
+from ._core import to_builtins
+from ._errors import DecodeError
+from ._extras import needing
+from ._io.files import open_target
+from ._io.streams import MAX_SIZE
+from ._io.writing import dump_messages
+from ._wrapped.common import (
+    YAML_TYPES,
+    Buffer,
+    Compression,
+    DecHook,
+    EncHook,
+    Numeral,
+    Order,
+    Source,
+    Target,
+    read_whole,
+    text_or_bytes,
+)
+from ._wrapped.yaml_stream import load_documents
 
-__all__ = ["decode", "encode"]
+if TYPE_CHECKING:
+    from ._wrapped.yaml_loader import Reader
+
+__all__ = ["decode", "dump", "dump_iter", "encode", "load", "load_iter"]
 
 _T = TypeVar("_T")
-_NATIVE = (datetime, date)
+_Version = Literal["1.1", "1.2"]
+_OnError = Callable[[DecodeError], object] | None
+_NATIVE = (*YAML_TYPES, Numeral)
 
 
 def __dir__() -> list[str]:
     return __all__
 
 
-def encode(
-    obj: Any,
-    *,
-    enc_hook: Callable[[Any], Any] | None = None,
-    order: Literal["deterministic", "sorted"] | None = None,
-) -> bytes:
+def _require_pyyaml() -> None:
+    with needing("yaml", "tercel.yaml, which uses PyYAML,"):
+        import yaml  # noqa: F401
+
+
+def _reader(type: Any, **options: Any) -> "Reader":
+    _require_pyyaml()
+    from ._wrapped.yaml_loader import Reader
+
+    return Reader(type, **options)
+
+
+def _encoder(role: str, enc_hook: EncHook, order: Order) -> Callable[[Any], bytes]:
+    _require_pyyaml()
+    from ._wrapped.yaml_dumper import write
+
+    return lambda obj: write(
+        to_builtins(obj, builtin_types=_NATIVE, enc_hook=enc_hook, order=order), role
+    )
+
+
+def encode(obj: Any, *, enc_hook: EncHook = None, order: Order = None) -> bytes:
     """`obj` as one YAML document. The options are those of `to_builtins`."""
-    yaml = require("yaml", "PyYAML", "yaml.encode", "yaml")
-    plain = to_builtins(obj, builtin_types=_NATIVE, enc_hook=enc_hook, order=order)
-    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-    with writing():
-        text: bytes = yaml.dump(
-            plain, Dumper=dumper, encoding="utf-8", allow_unicode=True, sort_keys=False
-        )
-    return text
+    return _encoder("alone", enc_hook, order)(obj)
+
+
+def dump(obj: Any, target: Target, *, compression: Compression = "infer", **options: Any) -> None:
+    """Encode to an object with `write`, or replace the file at a path. See `encode`."""
+    data = encode(obj, **options)
+    with open_target(target, compression=compression) as file:
+        file.write(data)
+
+
+def dump_iter(
+    items: Iterable[Any],
+    target: Target,
+    array: bool = False,
+    append: bool = False,
+    *,
+    compression: Compression = "infer",
+    enc_hook: EncHook = None,
+    order: Order = None,
+) -> None:
+    """Encode each item as a document of its own, or all as one array, in constant memory.
+
+    `append` adds documents to the end of a file, in place.
+    """
+    if array and append:
+        raise ValueError("`append` adds separate documents, so it cannot go with `array`")
+    encode = _encoder("item" if array else "document", enc_hook, order)
+    dump_messages(encode, items, target, append, compression, if_empty=b"[]\n" if array else b"")
 
 
 @overload
@@ -40,7 +98,8 @@ def decode(
     *,
     type: type[_T],
     strict: bool = True,
-    dec_hook: Callable[[Any, Any], Any] | None = None,
+    dec_hook: DecHook = None,
+    version: _Version = "1.1",
 ) -> _T: ...
 @overload
 def decode(
@@ -48,22 +107,95 @@ def decode(
     *,
     type: Any = ...,
     strict: bool = True,
-    dec_hook: Callable[[Any, Any], Any] | None = None,
+    dec_hook: DecHook = None,
+    version: _Version = "1.1",
 ) -> Any: ...
 def decode(
     buf: Buffer | str,
     *,
     type: Any = Any,
     strict: bool = True,
-    dec_hook: Callable[[Any, Any], Any] | None = None,
+    dec_hook: DecHook = None,
+    version: _Version = "1.1",
 ) -> Any:
-    """The one YAML document in `buf`. The options are those of `convert`."""
-    yaml = require("yaml", "PyYAML", "yaml.decode", "yaml")
-    text = text_or_bytes(buf)
-    loader = depth_limited(getattr(yaml, "CSafeLoader", yaml.SafeLoader))
-    # Its constructors let these through for the likes of `2020-13-01` and `!!bool x`.
-    with parsing(yaml.YAMLError, ValueError, LookupError, AttributeError, OverflowError):
-        plain = yaml.load(text, loader)
-    if type is Any:
-        return plain
-    return convert(plain, type, builtin_types=_NATIVE, strict=strict, dec_hook=dec_hook)
+    """The one YAML document in `buf`. `strict` and `dec_hook` are as for `convert`.
+
+    In `version` 1.1, `NO` is False, `0755` is 493 and `22:22` is 1342, unless `type` wants what 1.2
+    reads: "NO", 755 and "22:22".
+    """
+    reader = _reader(type, strict=strict, dec_hook=dec_hook, version=version)
+    return reader.decode(text_or_bytes(buf))
+
+
+@overload
+def load(
+    source: Source,
+    type: type[_T],
+    *,
+    max_size: int | None = None,
+    compression: Compression = "infer",
+    **options: Any,
+) -> _T: ...
+@overload
+def load(
+    source: Source,
+    type: Any = ...,
+    *,
+    max_size: int | None = None,
+    compression: Compression = "infer",
+    **options: Any,
+) -> Any: ...
+def load(
+    source: Source,
+    type: Any = Any,
+    *,
+    max_size: int | None = None,
+    compression: Compression = "infer",
+    **options: Any,
+) -> Any:
+    """The one document in a path, a file or an iterable of bytes, with the options of `decode`."""
+    return decode(read_whole(source, max_size, compression), type=type, **options)
+
+
+@overload
+def load_iter(
+    source: Source,
+    type: type[_T],
+    *,
+    max_size: int | None = MAX_SIZE,
+    on_error: _OnError = None,
+    compression: Compression = "infer",
+    strict: bool = True,
+    dec_hook: DecHook = None,
+    version: _Version = "1.1",
+) -> Iterator[_T]: ...
+@overload
+def load_iter(
+    source: Source,
+    type: Any = ...,
+    *,
+    max_size: int | None = MAX_SIZE,
+    on_error: _OnError = None,
+    compression: Compression = "infer",
+    strict: bool = True,
+    dec_hook: DecHook = None,
+    version: _Version = "1.1",
+) -> Iterator[Any]: ...
+def load_iter(
+    source: Source,
+    type: Any = Any,
+    *,
+    max_size: int | None = MAX_SIZE,
+    on_error: _OnError = None,
+    compression: Compression = "infer",
+    strict: bool = True,
+    dec_hook: DecHook = None,
+    version: _Version = "1.1",
+) -> Iterator[Any]:
+    """Decode each document of a stream, in constant memory.
+
+    `type` describes one document, and `max_size` bounds it. `on_error` is given the DecodeError of
+    each bad document, after which reading goes on.
+    """
+    reader = _reader(type, strict=strict, dec_hook=dec_hook, version=version)
+    return load_documents(reader.decode, source, max_size, on_error, compression)

@@ -1,0 +1,1 @@
+"""The formats that another library parses and writes: YAML and TOML."""

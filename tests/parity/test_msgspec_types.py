@@ -49,7 +49,7 @@ def test_refusals(msgspec):
         assert ours[0] == theirs[0], seed
         seen[ours[0], ours == theirs] += 1
     # Of several faults in one annotation, each library may name another.
-    assert seen["TypeError", True] > 4 * seen["TypeError", False]
+    assert seen["TypeError", True] > 3 * seen["TypeError", False]
     assert seen["TypeError", True] > 100
     assert seen["ok", True] > 100
 

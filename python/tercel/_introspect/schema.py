@@ -99,6 +99,14 @@ def _docstring(cls: Any) -> str:
     return doc
 
 
+def _is_choice_of_strs(described: info.Type) -> bool:
+    if isinstance(described, info.EnumType):
+        return all(isinstance(member.value, str) for member in described.cls)
+    return isinstance(described, info.LiteralType) and all(
+        isinstance(encoded(value), str) for value in described.values
+    )
+
+
 class ObjectParts:
     """What a model's fields add to its schema. `dependent` is `dependentRequired`."""
 
@@ -271,6 +279,8 @@ class Generator:
             del names["type"]
             if names:
                 schema["propertyNames"] = names
+        elif _is_choice_of_strs(bare(described.key_type)):
+            schema["propertyNames"] = self._schema(described.key_type)
         if not isinstance(described.value_type, info.AnyType):
             schema["additionalProperties"] = self._schema(described.value_type)
         return schema | _keywords(described, _OBJECT_KEYWORDS)

@@ -403,7 +403,8 @@ class Compiler:
         if kind == "union":
             return self._untagged(found) if found.untagged else self._union(found)
         if kind == "native":
-            return _native(found)
+            native = _native(found)
+            return nodes.Union([native, self._as_text(found)]) if _has_text(found) else native
         if kind == "custom":
             return self._custom(found)
         raise AssertionError(f"no node for the kind {kind!r}")

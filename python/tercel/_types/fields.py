@@ -8,7 +8,7 @@ from functools import partial
 from typing import Annotated, Any, NamedTuple, Never, get_args, get_origin
 
 from .. import structs
-from .._struct import NODEFAULT, computed, renamed
+from .._struct import NODEFAULT, StructMeta, computed, renamed
 from .annotations import (
     function_annotations,
     in_class,
@@ -209,8 +209,8 @@ def _computed_properties(model: Resolved) -> dict[str, tuple[type, property]]:
     return found
 
 
-def _computed_key(cls: type, name: str) -> str:
-    rename = getattr(cls, "__struct_rename__", None)
+def _computed_key(cls: Any, name: str) -> str:
+    rename = cls.__struct_rename__ if isinstance(cls, StructMeta) else None
     return name if rename is None else renamed(name, rename)
 
 

@@ -19,6 +19,7 @@ from .annotations import (
     in_class,
     is_typeddict,
     is_typing_form,
+    rewrite,
     substitute,
 )
 from .kinds import ARRAYS, KINDS, MAPS, MODELS, SETTING_TARGETS, impersonated, kind_of_class
@@ -150,6 +151,12 @@ def _implicit_alias_value(reference: Any) -> Any:
             "its arguments are lost. Declare it with `type`, or with `TypeAliasType`"
         )
     return value
+
+
+def _check_reference(part: Any) -> Any:
+    if isinstance(part, typing.ForwardRef) and part.__forward_module__:
+        _implicit_alias_value(part)
+    return part
 
 
 def _set_codec(found: Resolved, codec: Codec) -> None:
@@ -399,6 +406,9 @@ def _wrap(inner: Resolved, outer: Resolved, written: Any) -> Resolved:
 def _resolve_union(found: Resolved, aliases: list[Any], written: Any) -> Resolved:
     members = [member for member in get_args(found.bare) if member is not UnsetType]
     found.takes_unset = UnsetType in get_args(found.bare)
+    if any(isinstance(member, TypeVar) for member in members):
+        # The variable may take everything, and then nothing else looks at the other members.
+        rewrite(found.bare, _check_reference)
     if sum(member is not types.NoneType for member in members) != 1:
         _check_constraints(found.constraints, "union", written)
     for member in members:

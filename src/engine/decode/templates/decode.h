@@ -47,6 +47,12 @@ static PyObject *decode_lines(tc_reader *r, PyObject *plan) {
     return list;
 }
 
+/* Whichever value is at fault, a secret may stand beside it. */
+TC_COLD static PyObject *fail_for_plan(PyObject *plan) {
+    if (plan && ((tc_plan *)plan)->has_secrets) tc_fault_withhold_input();
+    return NULL;
+}
+
 /* A tc_decode_function. */
 TC_INLINE PyObject *tc_decode(const tc_options *options, PyObject *plan, PyObject *source,
                               const tc_part *part, bool lines) {
@@ -55,7 +61,7 @@ TC_INLINE PyObject *tc_decode(const tc_options *options, PyObject *plan, PyObjec
     if (part)
         r.d.input = (tc_input){.data = part->data, .size = part->size, .owner = Py_NewRef(source)};
     else if (tc_source_open(&r.d.input, source, TC_READS_TEXT, options->errors) < 0)
-        return NULL;
+        return fail_for_plan(plan);
     if (tc_likely(tc_decoder_open(&r.d, options, TC_READER_TITLE) == 0)) {
         const uint8_t *text = TC_READS_TEXT ? r.d.input.data : NULL;
         r.d.note = part ? part->note : 0;
@@ -73,7 +79,7 @@ TC_INLINE PyObject *tc_decode(const tc_options *options, PyObject *plan, PyObjec
         if (tc_unlikely(!result)) tc_fault_finish_decode(&r.d.fault, text, r.d.input.size);
     }
     tc_input_close(&r.d.input);
-    return result;
+    return tc_likely(result) ? result : fail_for_plan(plan);
 }
 
 #define TC_DEFINE_DECODER(format)                                                            \

@@ -29,7 +29,7 @@ help:
 
 # The build directory is kept, so this compiles only what has changed.
 build: $(VENV)/has-build
-	@echo 'Building tercel into $(VENV) (the first build takes a few minutes)'
+	@echo 'Building tercel into $(VENV) (the first build takes about a minute)'
 	@$(PIP) --no-build-isolation --no-deps -Cbuild-dir="$(BUILD_DIR)" \
 		$(addprefix -Csetup-args=,$(MESON_ARGS)) .
 

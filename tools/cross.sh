@@ -32,7 +32,7 @@ fetch_python() {
     # These would be followed to the host's files.
     find "$root" -type l -lname '/*' -printf '%l %p\n' |
         while read -r target link; do ln -sfn "$root$target" "$link"; done
-    python -m pip install --quiet --target "$work/packages" pytest typing-extensions attrs
+    python -m pip install --quiet --target "$work/packages" pytest pytest-xdist typing-extensions attrs
     # The script gives itself as the program's name, so that child processes come through it too.
     cat >"$work/python" <<EOF
 #!/bin/sh
@@ -56,7 +56,7 @@ cpu_family = '$cpu'
 cpu = '$cpu'
 endian = '$endian'
 EOF
-    meson setup "$work/build" --cross-file "$work/cross.ini" -Dwerror=true -Doptimization=2 \
+    meson setup "$work/build" --cross-file "$work/cross.ini" -Dwerror=true -Doptimization=1 \
         -Dfuzzers=replay >/dev/null
 }
 

@@ -12,12 +12,13 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 Command = list[str]
+SOURCES = Path("src").resolve()
 C_FOLDERS = ["src", "bench", "fuzz", "tests"]
 
 
 def tidy_commands(build: Path) -> list[Command]:
-    """One run for each file, and for each instruction set where the file is a kernel."""
-    commands = []
+    """One run for each file, and for each instruction set where the file has code of that set."""
+    commands, seen = [], set()
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = (build / entry["file"]).resolve()
         flags = [
@@ -25,13 +26,16 @@ def tidy_commands(build: Path) -> list[Command]:
             for word in shlex.split(entry["command"])
             if word.startswith(("-I", "-isystem", "-D", "-m", "-std")) and word != "-DNDEBUG"
         ]
-        is_vector = any(flag.startswith("-DTC_ISA=") and "portable" not in flag for flag in flags)
+        is_wide = "-mavx2" in flags
         # The engine is the same for every set, and JSON uses all of the vector code in headers.
-        repeats_engine = is_vector and "formats" in source.parts and "json" not in source.parts
-        if source.is_relative_to(Path("src").resolve()) and not repeats_engine:
-            options = ["--quiet", f"--extra-arg=-working-directory={build}"]
-            options += ["--checks=-clang-analyzer-*"] * is_vector
-            commands.append(["clang-tidy", *options, str(source), "--", *flags])
+        repeats_engine = is_wide and "formats" in source.parts and "json" not in source.parts
+        if source.suffix != ".c" or not source.is_relative_to(SOURCES) or repeats_engine:
+            continue
+        options = ["--quiet", f"--extra-arg=-working-directory={build}"]
+        # The analyzer is slow, so it sees each file once, in its plainest form.
+        options += ["--checks=-clang-analyzer-*"] * (source in seen)
+        seen.add(source)
+        commands.append(["clang-tidy", *options, str(source), "--", *flags])
     return commands
 
 

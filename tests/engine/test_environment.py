@@ -15,7 +15,8 @@ INFO = tercel.build_info()
 
 
 def test_this_run_uses_what_the_environment_asks_for():
-    assert INFO["simd"] == (os.environ.get("TERCEL_SIMD") or INFO["simd_available"][-1])
+    wanted, available = os.environ.get("TERCEL_SIMD"), INFO["simd_available"]
+    assert INFO["simd"] == (available[0] if wanted == "portable" else wanted or available[-1])
     known = sys.version_info[:2] == (3, 14) if "t" in sys.abiflags else sys.version_info < (3, 16)
     assert INFO["internals"] == (known and os.environ.get("TERCEL_INTERNALS") != "0")
     assert INFO["version"] == tercel.__version__
@@ -25,6 +26,11 @@ def test_this_run_uses_what_the_environment_asks_for():
 def test_the_kernels_can_be_chosen(simd):
     code = "import tercel; info = tercel.build_info(); print(info['simd'], info['internals'])"
     assert run_code(code, env={"TERCEL_SIMD": simd, "TERCEL_INTERNALS": "0"}) == f"{simd} False\n"
+
+
+def test_portable_means_the_plainest_kernels_that_are_built():
+    code = "import tercel; print(tercel.build_info()['simd'])"
+    assert run_code(code, env={"TERCEL_SIMD": "portable"}).strip() == INFO["simd_available"][0]
 
 
 def test_unknown_kernels_are_refused():

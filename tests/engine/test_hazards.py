@@ -11,20 +11,22 @@ HAZARDS = {
     "cycles": ["engine/test_depth.py::test_cycles"],
     "truncation": [
         "engine/test_input.py::test_every_prefix_is_truncated",
-        "typed/test_input.py::test_every_prefix_is_refused",
+        "engine/typed/test_input.py::test_every_prefix_is_refused",
     ],
     "bad UTF-8": [
         "engine/test_text.py::test_bad_utf8_in_values_and_keys",
-        "typed/test_input.py::test_bad_utf8_is_found_in_what_is_skipped",
+        "engine/typed/test_input.py::test_bad_utf8_is_found_in_what_is_skipped",
     ],
-    "hooks": ["engine/test_hooks.py", "typed/test_hooks.py"],
+    "hooks": ["engine/test_hooks.py", "engine/typed/test_hooks.py"],
     "subclasses": ["engine/test_objects.py::test_an_ordered_dict_keeps_its_own_order"],
     "output buffers": [
         "engine/test_sinks.py::test_a_gap_never_shows_old_content",
         "engine/test_sinks.py::test_an_error_leaves_earlier_content_and_no_part_of_the_message",
     ],
     "caches": ["engine/test_caches.py::test_the_caches_are_bounded_and_recover"],
-    "compiled types": ["typed/test_plans.py::test_decoders_with_regexes_in_cycles_are_freed"],
+    "compiled types": [
+        "engine/typed/test_plans.py::test_decoders_with_regexes_in_cycles_are_freed"
+    ],
     "input buffers": ["engine/test_input.py::test_every_kind_of_buffer"],
 }
 

@@ -99,19 +99,53 @@ def test_nothing_leaks(library, fmt):
     assert call_in_child(find_leaks, library, fmt, timeout=120 + CALLS // 10) == ""
 
 
+def lacks_only_messages(outcome, expected):
+    """Early releases of 3.11 raise an error without its message if there is no memory for that.
+
+    What tercel adds to a message, such as the path, is still there.
+    """
+    match outcome, expected:
+        case Exception(), Exception():
+            return type(outcome) is type(expected) and str(expected).endswith(str(outcome))
+        # A stream's records, and the message and the other facts of each error that it handed over.
+        case (list(records), [(str(), *_), *_] as errors), (list(all_records), list(all_errors)):
+            return (
+                portrait(records) == portrait(all_records)
+                and [error[1:] for error in errors] == [error[1:] for error in all_errors]
+                and all(b[0].endswith(a[0]) for a, b in zip(errors, all_errors, strict=True))
+            )
+    return False
+
+
+@pytest.mark.parametrize(
+    ("outcome", "expected", "accepted"),
+    [
+        (ValueError(" - at `$`"), ValueError("wrong - at `$`"), True),
+        (ValueError("other"), ValueError("wrong"), False),
+        (TypeError(), ValueError("wrong"), False),
+        (([1], [("", 2)]), ([1], [("wrong", 2)]), True),
+        (([], [("", 2)]), ([1], [("wrong", 2)]), False),
+        ([1], [1, 2], False),
+        (b"", b"{}", False),
+    ],
+)
+def test_what_a_lost_message_excuses(outcome, expected, accepted):
+    assert lacks_only_messages(outcome, expected) == accepted
+
+
 def sweep(allocator, call, persists, may_leak=False):
     """Refuses each allocation in turn: that one alone, or all from it on. Counts MemoryErrors."""
-    expected, expected_type, number, failures = summary(call()), type(call()), 0, 0
+    usual, number, failures = call(), 0, 0
+    expected = summary(usual)
     # Changing this leaves the numbers of blocks and references as they are.
     last = (ctypes.c_ssize_t * 2)()
 
     def starved():
         last[0], outcome = allocator.starve(call, number, persists)
         last[1] = isinstance(outcome, MemoryError)
-        # Early releases of 3.11 raise an error without its message if there is no memory for that.
-        # It may be one that a stream handed over, and so be part of a result.
-        is_mute = sys.version_info < (3, 11, 7) and type(outcome) is expected_type
-        assert last[1] or is_mute or summary(outcome) == expected, (last[0], summary(outcome))
+        if not last[1] and summary(outcome) != expected:
+            is_excused = sys.version_info < (3, 11, 7) and lacks_only_messages(outcome, usual)
+            assert is_excused, (last[0], summary(outcome), expected)
 
     while True:
         leak = allocator.leaks(starved)

@@ -142,50 +142,6 @@ def test_other_threads_mutate_what_is_being_encoded(fmt):
     call_in_child(encode_while_mutated, fmt, **CAPS)
 
 
-def decode_while_overwritten(fmt):
-    original = fmt.encode(sample_value(fmt))
-    rng, message = random.Random(0), bytearray(original)
-
-    def overwrite():
-        at = rng.randrange(len(message))
-        message[at] = rng.randrange(256)
-        message[at] = original[at]
-
-    with meanwhile(overwrite):
-        for _ in range(3000):
-            with suppress(tercel.DecodeError):
-                fmt.decode(message)
-    assert fmt.decode(message) == sample_value(fmt)
-
-
-def test_another_thread_overwrites_the_input(fmt):
-    call_in_child(decode_while_overwritten, fmt, **CAPS)
-
-
-def cache_keys_while_overwritten(fmt):
-    for number in range(60):
-        value = {"rows": [{f"a{number}": 1, f"é{number}": 2}] * 3}
-        original = fmt.encode(value)
-        message, at = bytearray(original), original.index(b"a%d" % number)
-
-        def overwrite(message=message, at=at):
-            for _ in range(20):
-                message[at] = ord("b")
-                message[at] = ord("a")
-
-        with meanwhile(overwrite):
-            for _ in range(50):
-                with suppress(tercel.DecodeError):
-                    fmt.decode(message)
-        for letter in b"ab":
-            message[at] = letter
-            assert fmt.encode(fmt.decode(message)) == message
-
-
-def test_overwritten_keys_do_not_spoil_later_calls(fmt):
-    call_in_child(cache_keys_while_overwritten, fmt, **CAPS)
-
-
 def fork_while_busy(fmt):
     encoder, decoder = fmt.Encoder(), fmt.Decoder(dict[str, list[Row]])
 

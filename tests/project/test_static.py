@@ -99,9 +99,10 @@ def test_mypy(run):
 
 
 def test_pyright(run):
+    if not shutil.which("node"):
+        pytest.skip("pyright needs Node.js")
     done = run("pyright", "--outputjson", "--pythonpath", sys.executable)
-    if not done.stdout.startswith("{"):
-        pytest.skip(f"pyright needs Node.js: {done.stderr[-200:]}")
+    assert done.stdout.startswith("{"), done.stdout + done.stderr
     found = json.loads(done.stdout)["generalDiagnostics"]
     lines = {item["range"]["start"]["line"] + 1 for item in found if item["severity"] == "error"}
     assert lines == WRONG, done.stdout

@@ -215,7 +215,7 @@ PyObject *tc_decoder_mend_text(tc_decoder *d, tc_span text) {
     Py_ssize_t valid = valid_prefix(text.data, text.size);
     PyErr_SetRaisedException(error);
     if (valid < 0) return PyErr_NoMemory();
-    return tc_fault_recast(&d->fault, tc_errors.DecodeUnicodeError,
+    return tc_fault_recast(&d->fault, tc_errors.DecodeStringError,
                            text.data + valid - d->input.data);
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     bool escapes_del;            /* so that not even ASCII is copied as it is */
     bool checks_floats;          /* not every everyday float is spelled in the plain style */
     const tc_notation *notation; /* NULL but for the rules of another library */
+    bool one_line;               /* each message is a line of JSON Lines */
     size_t level;
 } tc_writer;
 
@@ -36,6 +37,7 @@ TC_INLINE void tc_write_start(tc_writer *w, bool lines) {
     w->space_after_colon = w->indented;
     w->checks_floats = w->canonical = options->canonical;
     w->notation = NULL;
+    w->one_line = lines;
     w->level = 0;
 }
 
@@ -125,7 +127,15 @@ TC_INLINE uint8_t *tc_write_bytes(tc_writer *w, uint8_t *p, const uint8_t *data,
 }
 
 TC_INLINE uint8_t *tc_write_raw(tc_writer *w, uint8_t *p, const uint8_t *data, size_t size) {
-    return tc_out_blob(&w->e.out, p, data, size);
+    if (!w->one_line || (!memchr(data, '\n', size) && !memchr(data, '\r', size)))
+        return tc_out_blob(&w->e.out, p, data, size);
+    /* In JSON a line break can only be white space. */
+    for (size_t count; (count = tc_min(size, PIECE)) > 0; data += count, size -= count) {
+        if (!(p = tc_out_reserve(&w->e.out, p, count))) return NULL;
+        for (size_t i = 0; i < count; i++)
+            *p++ = data[i] == '\n' || data[i] == '\r' ? ' ' : data[i];
+    }
+    return p;
 }
 
 /* Does as str.encode does with a lone surrogate. */

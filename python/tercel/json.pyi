@@ -46,6 +46,7 @@ class _DecodeOptions(DecodeOptions, total=False):
     allow_nan: bool
     comments: bool
     trailing_commas: bool
+    partial: bool
 
 @final
 class Encoder(BaseEncoder[DecimalFormat, TextUuidFormat]):
@@ -76,6 +77,9 @@ class Decoder(BaseDecoder[_T]):
     @property
     def trailing_commas(self) -> bool:
         """Whether a comma may come before `]` or `}`."""
+    @property
+    def partial(self) -> bool:
+        """Whether the input may stop anywhere, which gives the value so far."""
     def decode(self, buf: Buffer | str, /) -> _T: ...
     def decode_lines(self, buf: Buffer | str, /) -> list[_T]: ...
 

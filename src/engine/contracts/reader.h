@@ -12,6 +12,7 @@
  *
  * One that can freeze more than tc_freeze_builtin does defines TC_FREEZER as its tc_freezer.
  * One that can skip faster than it reads has a scanner: see engine/contracts/scanner.h.
+ * One that takes `partial` defines TC_READS_CUT_INPUT, and what formats/json/cut.h does.
  * One whose input can hold an array's memory as it is defines TC_READS_PACKED_ARRAYS, and what
  * engine/decode/templates/array.h otherwise supplies.
  *

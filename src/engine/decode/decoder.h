@@ -49,8 +49,10 @@ typedef struct {
 typedef struct {
     const tc_dialect *dialect;
     bool gathering, in_text_key;
-    int trials;       /* of untagged unions, that are under way */
-    size_t exposures; /* how often Python code was handed a finished value, which it may change */
+    bool
+        model_is_open; /* the input ends inside the model being finished, so nothing may check it */
+    int trials;        /* of untagged unions, that are under way */
+    size_t exposures;  /* how often Python code was handed a finished value, which it may change */
     tc_gathered_error *errors;
     size_t error_count;
     PyObject *memo;
@@ -72,6 +74,7 @@ typedef struct tc_decoder {
     const tc_options *options;
     const uint8_t *scratch_origin; /* where the text in the scratch starts in the input */
     const uint8_t *scan_from;      /* a scanner has given up on what lies before this */
+    struct tc_cut *cut;            /* set only while decoding with `partial` */
     const char *title;             /* starts the message for malformed input */
     tc_fault fault;
     bool holds_collector;  /* see cpy/collector.h */

@@ -22,6 +22,7 @@ TC_UNUSED static const tc_dialect tc_reader_dialect = {
 
 #include "engine/contracts/reader.h"
 #include "engine/mixins/plain_reader.h"
+#include "formats/json/cut.h"
 #include "formats/json/relaxed.h"
 #include "formats/json/scanner.h"
 #include "formats/json/strings.h"

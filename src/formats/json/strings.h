@@ -63,7 +63,13 @@ TC_INLINE tc_token text_token(tc_cursor quote, const uint8_t *data, const uint8_
                       .span = {data, (size_t)(end - data)}};
 }
 
-/* Unescapes into the scratch. `p` is at the first byte that is not plain text. */
+TC_INLINE tc_token broken_text(TC_UNUSED const void *raised, const uint8_t *data,
+                               const uint8_t *end) {
+    return (tc_token){.kind = TC_TOKEN_ERROR, .span = {data, (size_t)(end - data)}};
+}
+
+/* Unescapes into the scratch. `p` is at the first byte that is not plain text. If the input is
+ * truncated, the error's token has the text so far. */
 TC_OUTLINE tc_token read_escaped_string(tc_decoder *d, tc_cursor quote, tc_cursor p,
                                         uint64_t high) {
     enum { ROOM = 2 * TC_WIDEST_VEC };
@@ -89,8 +95,9 @@ TC_OUTLINE tc_token read_escaped_string(tc_decoder *d, tc_cursor quote, tc_curso
             } else if (tc_unlikely(end - p < 6 || (unit = hex_quad(p + 2)) < 0)) {
                 break;
             } else if (tc_unlikely(tc_is_surrogate((uint32_t)unit))) {
-                if (!(out = unescape_surrogate(d, p, out, (uint32_t)unit)))
-                    return tc_token_error(NULL);
+                uint8_t *after = unescape_surrogate(d, p, out, (uint32_t)unit);
+                if (!after) return broken_text(NULL, base, out);
+                out = after;
                 high = 1;
                 p = d->at;
             } else {
@@ -119,7 +126,7 @@ TC_OUTLINE tc_token read_escaped_string(tc_decoder *d, tc_cursor quote, tc_curso
         }
         if (tc_unlikely(*p != '\\' || end - p < 2)) break;
     }
-    return tc_token_error(refuse_in_string(d, p));
+    return broken_text(refuse_in_string(d, p), base, out);
 }
 
 /* Text without the start of a character that its end has cut off. Other faults stay in it. */

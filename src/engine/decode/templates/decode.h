@@ -7,44 +7,58 @@
 #include "engine/decode/templates/path.h"
 #include "engine/decode/templates/wire.h"
 
-TC_INLINE PyObject *decode_whole(tc_reader *r, const tc_node *root, int depth) {
-    return root ? typed_next(r, root, depth) : decode_from(r, &r->d.workspace->first, depth);
-}
+#ifdef TC_READS_CUT_INPUT
+#include "engine/decode/templates/partial.h"
+#endif
 
+/* A path_end_decoder. */
 static PyObject *decode_path_end(tc_reader *r, const tc_node *root, int depth) {
     return decode_whole(r, root, depth);
 }
 
-/* The part of a message that the options select. */
-TC_OUTLINE PyObject *decode_selected(tc_reader *r, const tc_node *root) {
-    /* A path passes keys without comparing them. */
-    if (r->d.options->path && r->d.options->duplicate_keys == TC_DUPLICATES_ERROR) {
-        tc_read_position start = tc_read_mark(r, r->d.at);
-        size_t height = tc_decoder_height(&r->d);
-        if (!source_skip(r, 0) && !tc_decoder_forgive_cut(&r->d)) return NULL;
-        tc_decoder_unwind(&r->d, height);
-        r->d.at = tc_read_rewind(r, start);
-    }
-    return decode_at(r, root, 0, decode_path_end);
-}
-
-/* A stream gives a `part` that it has already selected. */
-TC_INLINE PyObject *decode_message(tc_reader *r, PyObject *plan, const tc_part *part) {
-    const tc_node *root = plan ? ((tc_plan *)plan)->root : NULL;
-    if (tc_unlikely(r->d.options->path) && !part) return decode_selected(r, root);
-    return decode_whole(r, root, 0);
-}
-
-static PyObject *decode_lines(tc_reader *r, PyObject *plan) {
+static PyObject *decode_lines(tc_reader *r, const tc_node *root, path_end_decoder *decode_end) {
     size_t count = 0;
     for (; !tc_read_done(r, &r->d.at); count++) {
-        PyObject *value = decode_message(r, plan, NULL);
+        size_t height = tc_decoder_height(&r->d);
+        PyObject *value = decode_selected(r, root, decode_end);
+        if (!value && tc_decoder_forgive_cut(&r->d)) {
+            tc_decoder_unwind(&r->d, height);
+            break;
+        }
         if (!value) value = placeholder(tc_typed_recover_item(&r->d, count, 0));
         if (!value || !tc_decoder_push(&r->d, value)) return NULL;
     }
     PyObject *list = tc_list_from_items(r->d.top - count, count);
     if (list) r->d.top -= count;
     return list;
+}
+
+/* Anything but the whole of one whole message. */
+TC_OUTLINE PyObject *decode_otherwise(tc_reader *r, const tc_node *root, bool lines) {
+#ifdef TC_READS_CUT_INPUT
+    if (r->d.options->partial) {
+        tc_cut cut;
+        if (!tc_read_find_cut(r, &cut)) return NULL;
+        cut.text_was_read = false;
+        r->d.cut = &cut;
+        PyObject *result =
+            check_unread_text(r, lines ? decode_lines(r, root, decode_open_path_end)
+                                       : decode_selected(r, root, decode_open_path_end));
+        r->d.cut = NULL;
+        return result;
+    }
+#endif
+    return lines ? decode_lines(r, root, decode_path_end)
+                 : decode_selected(r, root, decode_path_end);
+}
+
+/* A stream gives a `part` that it has already selected, and that is whole. */
+TC_INLINE PyObject *decode_input(tc_reader *r, PyObject *plan, const tc_part *part, bool lines) {
+    const tc_node *root = plan ? ((tc_plan *)plan)->root : NULL;
+    const tc_options *options = r->d.options;
+    if (tc_unlikely(lines || options->path || (TC_READS_TEXT && options->partial)) && !part)
+        return decode_otherwise(r, root, lines);
+    return decode_whole(r, root, 0);
 }
 
 /* Whichever value is at fault, a secret may stand beside it. */
@@ -66,8 +80,7 @@ TC_INLINE PyObject *tc_decode(const tc_options *options, PyObject *plan, PyObjec
         const uint8_t *text = TC_READS_TEXT ? r.d.input.data : NULL;
         r.d.note = part ? part->note : 0;
         if (plan) tc_typed_open(&r.d, &tc_reader_dialect);
-        if (tc_likely(tc_read_start(&r) == 0))
-            result = lines ? decode_lines(&r, plan) : decode_message(&r, plan, part);
+        if (tc_likely(tc_read_start(&r) == 0)) result = decode_input(&r, plan, part, lines);
         if (tc_likely(result || (plan && tc_typed_read_through(&r.d))) &&
             tc_unlikely(!tc_read_done(&r, &r.d.at))) {
             Py_CLEAR(result);

@@ -11,6 +11,10 @@
 /* Decodes the next value, which is the one at the end of the path. `root` is NULL if untyped. */
 typedef PyObject *path_end_decoder(tc_reader *r, const tc_node *root, int depth);
 
+TC_INLINE PyObject *decode_whole(tc_reader *r, const tc_node *root, int depth) {
+    return root ? typed_next(r, root, depth) : decode_from(r, &r->d.workspace->first, depth);
+}
+
 /* Moves to the value of the first entry with this key, and sets *index to that entry's. 1 if there
  * is one, 0 if the map has ended, -1 for an error. */
 TC_OUTLINE int find_key(tc_reader *r, size_t frame, tc_span name, size_t *index, int depth) {
@@ -67,8 +71,7 @@ TC_COLD static PyObject *kind_of_token(tc_token token) {
 TC_OUTLINE PyObject *decode_at(tc_reader *r, const tc_node *root, int level,
                                path_end_decoder *decode_end) {
     tc_decoder *d = &r->d;
-    if (!d->options->path || level == PyTuple_GET_SIZE(d->options->path))
-        return decode_end(r, root, level);
+    if (level == PyTuple_GET_SIZE(d->options->path)) return decode_end(r, root, level);
     tc_path_step step;
     if (!tc_path_step_at(d, level, &step)) return NULL;
     tc_token token = tc_read_unwrap(r, next_token(r));
@@ -99,6 +102,20 @@ TC_OUTLINE PyObject *decode_at(tc_reader *r, const tc_node *root, int level,
         Py_CLEAR(value);
     d->skipping = false;
     return value;
+}
+
+/* The value of the next message that the path names; without a path, all of it. */
+TC_INLINE PyObject *decode_selected(tc_reader *r, const tc_node *root,
+                                    path_end_decoder *decode_end) {
+    tc_decoder *d = &r->d;
+    if (!d->options->path) return decode_end(r, root, 0);
+    /* Following a path passes keys without comparing them with each other. */
+    if (d->options->duplicate_keys == TC_DUPLICATES_ERROR) {
+        checkpoint start = checkpoint_here(r);
+        if (!source_skip(r, 0) && !tc_decoder_forgive_cut(d)) return NULL;
+        go_back(r, &start);
+    }
+    return decode_at(r, root, 0, decode_end);
 }
 
 #endif

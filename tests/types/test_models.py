@@ -257,7 +257,7 @@ REFUSED = [
     (lambda: Cat | pet(Literal["cat"]), "`Pet.kind` shares 'cat' with `Cat`"),
     (lambda: Cat | pet(Literal["a"], field(default="a")), "`Pet.kind` is not required"),
     (lambda: Cat | TypedDict("Pet", {"kind": NotRequired[Literal["a"]]}), "is not required"),
-    (lambda: Cat | pet(Literal["a"], field(aliases=["k"])), "has aliases"),
+    (lambda: Cat | pet(Literal["a"], field(aliases=["lives"])), "names both `kind` and `lives`"),
     (lambda: Cat | pet(Annotated[Literal["a"], Before(str)]), "has a `Before` or a codec"),
     (lambda: Cat | pet(float), "neither a `Literal` nor plain"),
     (lambda: Cat | Other | pet(int), "the second that is not a `Literal`"),

@@ -34,11 +34,19 @@ def _literal_values(found: Resolved) -> list[Any] | None:
 def _obstacle(field: ModelField, found: Resolved) -> str | None:
     if not field.required:
         return "is not required; remove its default"
-    if field.aliases or field.secret or field.exclude:
-        return "has aliases, or is secret or excluded"
+    if field.secret or field.exclude:
+        return "is secret or excluded"
     if any(member.before or member.codec for member in (found, *leaves(found))):
         return "has a `Before` or a codec"
     return None
+
+
+def _check_aliases(key: str, tables: list[dict[str, ModelField]]) -> None:
+    """Any member's alias for the field is looked for before the member is known."""
+    aliases = {alias for table in tables for alias in table[key].aliases}
+    for field in (field for table in tables for field in table.values() if field.key != key):
+        if shared := aliases & {field.key, *field.aliases}:
+            raise Indistinct(f"{min(shared)!r} names both `{key}` and `{field.name}`")
 
 
 def _by_key(key: str, fields: list[tuple[Resolved, ModelField]]) -> Discriminator:
@@ -73,7 +81,9 @@ def find_discriminator(members: list[Resolved]) -> Discriminator:
     found, reason = [], ""
     for key in [key for key in tables[0] if all(key in table for table in tables)]:
         try:
-            found.append(_by_key(key, [(m, t[key]) for m, t in zip(members, tables, strict=True)]))
+            candidate = _by_key(key, [(m, t[key]) for m, t in zip(members, tables, strict=True)])
+            _check_aliases(key, tables)
+            found.append(candidate)
         except Indistinct as error:
             reason = reason or str(error)
     if not found:

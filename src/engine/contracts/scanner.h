@@ -40,7 +40,7 @@ TC_INLINE tc_wanted_keys tc_want_key(tc_span key) {
 }
 
 TC_INLINE tc_wanted_keys tc_want_keys(const tc_lookup *lookup) {
-    return (tc_wanted_keys){lookup->sizes, lookup, {NULL, 0}};
+    return (tc_wanted_keys){lookup->sizes, lookup, {(const uint8_t *)"", 0}};
 }
 
 TC_INLINE bool tc_is_wanted(const tc_wanted_keys *wanted, tc_span key) {

@@ -194,6 +194,15 @@ def test_the_literal_field_may_be_renamed_generic_or_not_the_first(fmt):
         assert through(fmt, message, annotation).event_type is value
 
 
+def test_the_literal_field_may_be_in_a_flattened_part(fmt):
+    whole = holding(Cat, ("name", str))
+    messages = [{"name": "Tom", "lives": 9, "kind": "cat"}, {"kind": "dog"}]
+    assert through(fmt, messages, list[whole | Dog]) == [
+        whole(name="Tom", part=Cat("cat", 9)),
+        Dog("dog"),
+    ]
+
+
 def test_an_after_on_one_of_several_models(fmt):
     tagged = [defstruct(name, [], tag=True) for name in "AB"]
     assert through(fmt, {"type": "A"}, Annotated[tagged[0], After(repr)] | tagged[1]) == "A()"

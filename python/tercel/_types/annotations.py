@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import operator
 import sys
 import types
 import typing
@@ -44,16 +45,16 @@ def default_of(parameter: Any) -> tuple[Any, ...]:
 
 
 def rewrite(annotation: Any, replace: Callable[[Any], Any]) -> Any:
-    """`annotation` with `replace` applied to each type in it that has no arguments."""
-    origin = get_origin(annotation)
-    if origin is None:
+    """`annotation` with `replace` applied to each part that is no class and has no arguments."""
+    if isinstance(annotation, type):
+        return annotation
+    old = getattr(annotation, "__args__", None)
+    if type(old) is not tuple:
         return replace(annotation)
-    if is_typing_form(origin, "Literal"):
+    new = tuple([part if type(part) is type else rewrite(part, replace) for part in old])
+    if all(map(operator.is_, old, new)):
         return annotation
-    old = getattr(annotation, "__args__", ())
-    new = tuple(rewrite(argument, replace) for argument in old)
-    if all(a is b for a, b in zip(old, new, strict=True)):
-        return annotation
+    origin = get_origin(annotation)
     if origin is Annotated:
         return Annotated[new[0], *annotation.__metadata__]
     if origin in (typing.Union, types.UnionType):

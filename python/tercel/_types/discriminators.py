@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from .enums import encoded
 from .fields import ModelField, fields_of
+from .flattening import check_keys, part_of
 from .resolve import Resolved, leaves, resolve
 
 
@@ -72,12 +74,21 @@ def _by_key(key: str, fields: list[tuple[Resolved, ModelField]]) -> Discriminato
     return Discriminator(key, [(value, member) for (_, value), member in cases.items()], otherwise)
 
 
+def _keyed_fields(model: Resolved) -> Iterator[ModelField]:
+    """Those that have a key in the model's object, the fields of its flattened parts included."""
+    for field in fields_of(model):
+        if field.flatten:
+            for inner in _keyed_fields(part_of(model, field)):
+                yield inner._replace(required=inner.required and field.required)
+        elif not field.extra:
+            yield field
+
+
 def find_discriminator(members: list[Resolved]) -> Discriminator:
     """For models that are read from objects. A field of literals alone is preferred."""
-    tables = [
-        {field.key: field for field in fields_of(member) if not (field.flatten or field.extra)}
-        for member in members
-    ]
+    for member in members:
+        check_keys(member)
+    tables = [{field.key: field for field in _keyed_fields(member)} for member in members]
     found, reason = [], ""
     for key in [key for key in tables[0] if all(key in table for table in tables)]:
         try:

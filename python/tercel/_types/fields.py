@@ -47,16 +47,16 @@ class Computed(NamedTuple):
     annotation: Any
 
 
-def _field(
-    name: str, annotation: Any, default: Any, factory: Any = NODEFAULT, key: str | None = None
-) -> ModelField:
+def _field(name: str, annotation: Any, default: Any, factory: Any = NODEFAULT) -> ModelField:
     required = default is NODEFAULT and factory is NODEFAULT
-    return ModelField(name, name if key is None else key, annotation, required, default, factory)
+    return ModelField(name, name, annotation, required, default, factory)
 
 
 def _struct_fields(model: Resolved) -> list[ModelField]:
     return [
-        _field(f.name, f.type, f.default, f.default_factory, f.encode_name)._replace(**options)
+        ModelField(
+            f.name, f.encode_name, f.type, f.required, f.default, f.default_factory, **options
+        )
         for f, options in zip(
             structs.fields(model.bare), model.cls.__struct_field_options__, strict=True
         )
@@ -183,8 +183,6 @@ def _declared_fields(model: Resolved) -> list[ModelField]:
 
 
 def _with_self(annotation: Any, model: Resolved) -> Any:
-    if type(annotation) is type:
-        return annotation
     return rewrite(annotation, lambda part: model.bare if is_typing_form(part, "Self") else part)
 
 
@@ -201,8 +199,10 @@ def _computed_properties(model: Resolved) -> dict[str, tuple[type, property]]:
     """By name, with the class that defines each. Those of the bases come first."""
     found: dict[str, tuple[type, property]] = {}
     for owner in model.cls.__mro__[-2::-1] if model.kind in ("struct", "dataclass") else ():
+        if not found and computed not in map(type, vars(owner).values()):
+            continue
         for name, value in vars(owner).items():
-            if isinstance(value, computed):
+            if type(value) is computed:
                 found[name] = owner, value
             else:
                 found.pop(name, None)

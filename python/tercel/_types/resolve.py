@@ -81,7 +81,7 @@ def _untagged_orders(annotation: Any) -> abc.Iterator[Any]:
     if any(argument is Untagged for argument in arguments):
         yield get_args(arguments[0])
     for argument in arguments:
-        if not isinstance(argument, type):
+        if argument is not None and not isinstance(argument, type):
             yield from _untagged_orders(argument)
 
 
@@ -179,7 +179,9 @@ def _add_markers(found: Resolved, markers: tuple[Any, ...]) -> None:
 
 def class_codec(annotation: Any) -> Codec | None:
     """The `__tercel_codec__` of a class, with the arguments of a generic one put into its wire."""
-    cls = get_origin(annotation) or annotation
+    cls = annotation if isinstance(annotation, type) else get_origin(annotation)
+    if not hasattr(cls, "__tercel_codec__"):
+        return None
     for owner in cls.__mro__:
         if "__tercel_codec__" in vars(owner):
             break
@@ -448,7 +450,8 @@ def _resolve(
         from .foreign import add_markers
 
         add_markers(found, others)
-    pass_strict(found, None)
+    if found.members:
+        pass_strict(found, None)
     return found
 
 

@@ -33,6 +33,15 @@ _POINTER_INDEX = re.compile(r"0|[1-9][0-9]{0,17}")
 _BAD_POINTER_ESCAPE = re.compile(r"~(?![01])")
 
 
+class _OnlyArray(str):
+    __slots__ = ()
+
+
+# For code that has guessed that a stream is one array. Unlike a plain "$", which applies to each
+# message, it refuses a second one, so that lines of arrays are not flattened in silence.
+ONLY_ARRAY: str = _OnlyArray("$")
+
+
 def _malformed(at: str, position: int, rule: str) -> ValueError:
     start = max(position - _SHOWN_CHARACTERS, 0)
     shown = "".join(c if c.isprintable() else "?" for c in at[start : position + _SHOWN_CHARACTERS])

@@ -31,6 +31,32 @@ class Page(tercel.Struct, Generic[T], frozen=True, kw_only=True):
 class Typo(tercel.Struct):
     size: int = tercel.field(default="1")  # wrong
 
+Email = Annotated[str, tercel.Before(str.strip), tercel.After(str.lower)]
+Hex = Annotated[bytes, tercel.Codec(str, decode=bytes.fromhex, encode=bytes.hex)]
+
+class Order(tercel.Struct, validate=True):
+    email: Email = tercel.field(aliases=["mail"])
+    user: User = tercel.field(flatten=True)
+    key: Hex = tercel.field(secret=True, default=b"")
+    rest: dict[str, Any] = tercel.field(extra=True, default_factory=dict)
+
+    @tercel.computed
+    def size(self) -> Annotated[float, tercel.Meta(finite=True, strict=False)]:
+        return len(self.key)
+
+order = Order(email="a", user=User("ada"))
+assert_type(order.email, str)
+assert_type(order.size, float)
+assert_type(tercel.validate(order), None)
+assert_type(tercel.json.schema(Order, dialect="llm"), dict[str, Any])
+order.size = 1.0  # wrong
+Order(mail="a", user=User("ada"))  # wrong
+Order("a", User("ada"), size=1.0)  # wrong
+tercel.After(1)  # wrong
+tercel.Codec(str, bytes.fromhex)  # wrong
+tercel.Meta(epoch="h")  # wrong
+tercel.json.schema(Order, dialect="other")  # wrong
+
 data = tercel.json.encode(User("ada"), indent=2)
 assert_type(tercel.json.decode(data, type=list[User]), list[User])
 assert_type(tercel.json.decode("1"), Any)

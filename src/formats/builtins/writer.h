@@ -124,7 +124,8 @@ TC_INLINE uint8_t *tc_write_special(tc_writer *w, uint8_t *p, PyObject *object, 
     case TC_KIND_ATTRS: return tc_declined;
     default: break;
     }
-    if (is_left_alone(w, object, kind)) return push(w, p, Py_NewRef(object));
+    bool must_be_str = w->str_keys && w->keys_open && kind != TC_KIND_OTHER;
+    if (!must_be_str && is_left_alone(w, object, kind)) return push(w, p, Py_NewRef(object));
     if (kind == TC_KIND_OTHER && w->keys_open && PyUnicode_Check(object))
         return push(w, p, tc_str_compact(object));
     return kind == TC_KIND_RAW ? tc_encode_kind(w, p, object, TC_KIND_OTHER, depth) : tc_declined;

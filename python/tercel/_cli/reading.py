@@ -12,6 +12,7 @@ from typing import Any, Self
 from .._core import convert
 from .._errors import DecodeError
 from .._io.files import read_chunks
+from .._io.paths import ONLY_ARRAY
 from .._io.streams import MAX_SIZE
 from .failures import BAD_DATA, Failure, describe_decode_error, describe_os_error
 from .formats import STANDARD_STREAM, choose_format
@@ -81,7 +82,7 @@ class Input:
                 break
         self.chunks = chain([head], self.chunks)
         if head.lstrip(_BEFORE_JSON).startswith(b"["):
-            self.at = "$"
+            self.at = ONLY_ARRAY
 
     def values(self, **options: Any) -> Iterator[Any]:
         """Each top-level value, or each item at the path, with the options of `load_iter`."""

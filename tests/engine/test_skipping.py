@@ -1,5 +1,6 @@
 """Skipping accepts and refuses what reading does, whether a scanner or the reader does the work."""
 
+import itertools
 import random
 from typing import Any
 
@@ -142,6 +143,18 @@ def test_the_json_test_suite_inside_an_array():
     for path in shared_files("vectors/json", "**/*.json"):
         if path.stat().st_size < 2000:
             assert_skipped_as_formatted(b"[0," + path.read_bytes() + b" " * 40 + b",0]")
+
+
+@pytest.mark.parametrize("offset", [0, 29, 30, 31])
+def test_utf8_is_checked_exactly(offset):
+    edges = [0x41, 0x80, 0x8F, 0x90, 0x9F, 0xA0, 0xBF, 0xC2]
+    tails = [b"", b"\x80", b"\xbf\x80", b"\x80\x80\x80", b"A", b"\x80A"]
+    decode = tercel.msgpack.Decoder(tercel.Raw).decode
+    for lead, second, tail in itertools.product(range(0x80, 0x100), edges, tails):
+        text = b"\xc3\xa9" * (offset // 2) + b"a" * (offset % 2) + bytes([lead, second]) + tail
+        message = b"\x92\xd9" + bytes([len(text)]) + text + b"\xc4\x30" + b"\x80" * 0x30
+        is_valid = text.decode(errors="ignore").encode() == text
+        assert isinstance(outcome(decode, message), tercel.Raw) == is_valid, text
 
 
 def test_an_escaped_key_is_not_passed():

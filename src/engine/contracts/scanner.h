@@ -7,6 +7,7 @@
 #define TC_ENGINE_CONTRACTS_SCANNER_H
 
 #include "plan/lookup.h"
+#include "text/utf8_check.h"
 
 enum {
     TC_SCAN_LEVELS = 32,
@@ -52,9 +53,9 @@ TC_INLINE bool tc_is_wanted(const tc_wanted_keys *wanted, tc_span key) {
 /* Whether text, which lies in input that goes on to `end`, is UTF-8. */
 TC_INLINE bool tc_is_utf8(const uint8_t *text, size_t size, const uint8_t *end) {
     for (; size > TC_VEC_SIZE; size -= TC_VEC_SIZE, text += TC_VEC_SIZE)
-        if (tc_vec_high(tc_vec_load(text))) return tc_utf8_measure(text, size).ceiling != 0;
+        if (tc_vec_high(tc_vec_load(text))) return tc_utf8_is_valid(text, size, end);
     return tc_likely(!(tc_vec_high(tc_vec_load_until(text, end)) & tc_first_lanes(size))) ||
-           tc_utf8_measure(text, size).ceiling != 0;
+           tc_utf8_is_valid(text, size, end);
 }
 
 /* Passes entries of a container, from one that starts at p. `end` is at most TC_SCAN_REACH away. */

@@ -49,10 +49,9 @@ typedef struct {
 typedef struct {
     const tc_dialect *dialect;
     bool gathering, in_text_key;
-    bool
-        model_is_open; /* the input ends inside the model being finished, so nothing may check it */
-    int trials;        /* of untagged unions, that are under way */
-    size_t exposures;  /* how often Python code was handed a finished value, which it may change */
+    bool model_is_open; /* the input ends in the model being finished, so nothing may check it */
+    int trials;         /* of untagged unions, that are under way */
+    size_t exposures;   /* how often Python code was handed a finished value, which it may change */
     tc_gathered_error *errors;
     size_t error_count;
     PyObject *memo;

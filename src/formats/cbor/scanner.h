@@ -5,6 +5,17 @@
 #include "engine/mixins/counted_scanner.h"
 #include "formats/cbor/wire.h"
 
+TC_INLINE size_t scan_small(const uint8_t *p) {
+    size_t byte = *p, low = byte & 31;
+    if (byte - TC_CBOR_TEXT < TC_CBOR_FOLLOWS) return small_text(p, byte - TC_CBOR_TEXT);
+    if (byte < TC_CBOR_BYTES) {
+        if (low < TC_CBOR_FOLLOWS) return 1;
+        return low <= TC_CBOR_FOLLOWS + 3 ? 1 + ((size_t)1 << (low & 3)) : 0;
+    }
+    if (byte == TC_CBOR_FLOAT64) return 9;
+    return byte >= TC_CBOR_FALSE && byte <= TC_CBOR_NULL;
+}
+
 TC_INLINE item_head scan_head(const uint8_t *p, size_t room) {
     const item_head for_reader = {HEAD_FOR_READER, 0, 0};
     uint8_t byte = *p;

@@ -66,15 +66,16 @@ TC_INLINE uint64_t below_lowest(uint64_t mask) { return ~mask & (mask - 1); }
 /* Each bit becomes the parity of itself and those below it. */
 TC_INLINE uint64_t running_parity(uint64_t mask) {
 #pragma GCC unroll 6
-    for (int shift = 1; shift < BLOCK; shift *= 2) mask ^= mask << shift;
+    for (int i = 0; i < 6; i++) mask ^= mask << (1 << i);
     return mask;
 }
 
-/* For each bit of `from`, the first byte after it that is not in `run`. Adding makes a carry ripple
- * through the run, and *carry takes it on to the next block. */
+/* For each bit of `from`, the first byte after it that is not in `run`; the two share no bit. A bit
+ * added to itself makes a carry, which ripples through the run and, in *carry, into the next block.
+ */
 TC_INLINE uint64_t next_outside(uint64_t from, uint64_t run, uint64_t *carry) {
-    uint64_t sum;
-    *carry = __builtin_add_overflow(from << 1 | *carry, run, &sum) | from >> 63;
+    uint64_t sum = (from | run) + from + *carry;
+    *carry = (from | (run & ~sum)) >> 63;
     return sum & ~run;
 }
 
@@ -200,8 +201,8 @@ TC_INLINE uint64_t scan_keys(tc_cursor block, tc_cursor end, uint64_t keys,
 }
 
 /* Text that is not ASCII is validated a stretch at a time. Each starts and ends beside ASCII. */
-TC_INLINE bool is_utf8_stretch(tc_cursor start, tc_cursor end) {
-    return start >= end || tc_utf8_measure(start, (size_t)(end - start)).ceiling != 0;
+TC_INLINE bool is_utf8_stretch(tc_cursor start, tc_cursor stop, tc_cursor end) {
+    return start >= stop || tc_utf8_is_valid(start, (size_t)(stop - start), end);
 }
 
 TC_OUTLINE tc_scanned tc_scan_entries(tc_cursor p, tc_cursor end, const tc_scan *scan) {
@@ -209,8 +210,7 @@ TC_OUTLINE tc_scanned tc_scan_entries(tc_cursor p, tc_cursor end, const tc_scan 
     escape_state escapes = {0, NULL};
     uint64_t containers = ONE_OPEN | scan->is_map, too_deep = (uint64_t)TWO_OPEN << scan->levels;
     /* What the last block has left for the next. The first entry is as if after a comma. */
-    uint64_t in_string = 0, in_key = 0, in_scalar = 0;
-    uint64_t comma_carry = 1, colon_carry = 0, opener_carry = 0, key_carry = 0;
+    uint64_t in_string = 0, in_scalar = 0, entry_carry = 1, separator_carry = 1, key_carry = 0;
     tc_cursor stretch = NULL, stretch_end = NULL;
     for (tc_cursor block = p;; block += BLOCK) {
         block_bytes bytes = load_block(block, end);
@@ -221,7 +221,7 @@ TC_OUTLINE tc_scanned tc_scan_entries(tc_cursor p, tc_cursor end, const tc_scan 
             if (!stretch) stretch = block + tc_trailing_zeros(high);
             stretch_end = block + BLOCK - tc_leading_zeros(high);
         } else if (stretch) {
-            if (!is_utf8_stretch(stretch, stretch_end)) return (tc_scanned){0, p, block};
+            if (!is_utf8_stretch(stretch, stretch_end, end)) return (tc_scanned){0, p, block};
             stretch = NULL;
         }
         if (backslashes | escapes.first_is_escaped)
@@ -240,15 +240,12 @@ TC_OUTLINE tc_scanned tc_scan_entries(tc_cursor p, tc_cursor end, const tc_scan 
         in_scalar = scalars >> 63;
         nesting nested = scan_brackets(block, openers, closers, &containers, too_deep, &wrong);
 
-        uint64_t opening_quotes = quotes & strings;
-        uint64_t entries = next_outside(commas, spaces, &comma_carry) |
-                           (next_outside(openers, spaces, &opener_carry) & ~closers);
+        uint64_t opening_quotes = quotes & strings, gaps = spaces | (strings ^ quotes);
+        uint64_t entries = next_outside(commas | openers, gaps, &entry_carry) & ~closers;
+        uint64_t starts = entries | next_outside(commas | colons, gaps, &separator_carry);
         uint64_t keys = entries & nested.in_object;
-        uint64_t key_ends = next_outside(keys & opening_quotes, strings & ~opening_quotes, &in_key);
-        wrong |= ((entries | next_outside(colons, spaces, &colon_carry)) ^
-                  (opening_quotes | scalar_starts | openers)) |
-                 (keys & ~opening_quotes) | (next_outside(key_ends, spaces, &key_carry) ^ colons) |
-                 (controls & (strings | ~spaces));
+        wrong |= (starts ^ (opening_quotes | scalar_starts | openers)) | (keys & ~opening_quotes) |
+                 (next_outside(keys, gaps, &key_carry) ^ colons) | (controls & (strings | ~spaces));
 
         uint64_t stop = wrong | nested.last_closer << 1;
         if (scan->wanted)
@@ -264,7 +261,7 @@ TC_OUTLINE tc_scanned tc_scan_entries(tc_cursor p, tc_cursor end, const tc_scan 
         }
         if (tc_likely(!(stop | nested.last_closer) && done.count < scan->most)) continue;
         if (stretch &&
-            !is_utf8_stretch(stretch, stretch_end < done.after ? stretch_end : done.after))
+            !is_utf8_stretch(stretch, stretch_end < done.after ? stretch_end : done.after, end))
             return (tc_scanned){0, p, done.after};
         if (done.count < scan->most && lowest_bit(stop) & wrong & ~(nested.last_closer << 1))
             done.trouble = block + tc_trailing_zeros(stop);

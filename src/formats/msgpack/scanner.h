@@ -4,6 +4,16 @@
 
 #include "engine/mixins/counted_scanner.h"
 
+TC_INLINE size_t scan_small(const uint8_t *p) {
+    size_t byte = *p;
+    if (byte - 0xa0 < 32) return small_text(p, byte - 0xa0);
+    if ((int8_t)byte >= -32) return 1;
+    if (byte < 0xc0) return 0;
+    if (byte == 0xcb) return 9;
+    if (byte <= 0xc3) return byte != 0xc1;
+    return byte >= 0xcc && byte <= 0xd3 ? 1 + ((size_t)1 << (byte & 3)) : 0;
+}
+
 TC_INLINE item_head scan_head(const uint8_t *p, size_t room) {
     const item_head bytes = {HEAD_OPAQUE, 1, 0}, extension = {HEAD_OPAQUE, 1, 1},
                     text = {HEAD_TEXT, 1, 0}, container = {HEAD_CONTAINER, 1, 0};

@@ -19,16 +19,21 @@ TC_INLINE PyObject *decode_whole(tc_reader *r, const tc_node *root, int depth) {
  * is one, 0 if the map has ended, -1 for an error. */
 TC_OUTLINE int find_key(tc_reader *r, size_t frame, tc_span name, size_t *index, int depth) {
     const tc_wanted_keys wanted = tc_want_key(name);
-    for (;; ++*index) {
-        if ((*index = skip_unwanted(r, frame, *index, &wanted, depth)) == SKIP_FAILED) return -1;
-        int more = tc_read_map_next(r, &r->d.at, frame, *index);
-        if (more <= 0) return more;
+    int more;
+    while ((more = tc_read_map_next(r, &r->d.at, frame, *index)) > 0) {
+        tc_cursor entry = r->d.at;
         tc_token key = next_key(r);
         bool found = is_text(key) && tc_is_wanted(&wanted, key.span);
-        if (!skip_token(r, key, false, depth) || !tc_read_key_end(r, &r->d.at)) return -1;
-        if (found) return 1;
-        if (!source_skip(r, depth)) return -1;
+        if (!skip_token(r, key, false, depth)) return -1;
+        if (found) return tc_read_key_end(r, &r->d.at) ? 1 : -1;
+        if (is_text(key))
+            *index = skip_unwanted(r, entry, frame, *index, &wanted, depth);
+        else
+            *index =
+                tc_read_key_end(r, &r->d.at) && source_skip(r, depth) ? *index + 1 : SKIP_FAILED;
+        if (*index == SKIP_FAILED) return -1;
     }
+    return more;
 }
 
 /* The same for an item. If the array ends first, *index is its length. */

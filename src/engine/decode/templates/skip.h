@@ -168,24 +168,23 @@ TC_OUTLINE bool skip_entries(tc_reader *r, tc_cursor p, size_t frame, size_t ind
     return more == 0;
 }
 
-/* Passes the entries of a map, from `index`, for as long as their keys are text that is not wanted.
- * Returns the index at which tc_read_map_next is to go on. */
-TC_INLINE size_t skip_unwanted(tc_reader *r, size_t frame, size_t index,
+/* A guess, for text: whether the value of the key that ends at p is a container. */
+TC_INLINE bool container_follows(const tc_reader *r, tc_cursor p) {
+    return r->d.end - p > 2 && (p[1 + (p[1] == ' ')] | 0x20) == '{';
+}
+
+/* Passes entry `index` of a map, and any that follow for as long as their keys are text that is not
+ * wanted. That entry starts at `entry`, and the cursor is after its key, which is valid text and
+ * is not wanted. Returns the index at which tc_read_map_next is to go on. */
+TC_INLINE size_t skip_unwanted(tc_reader *r, tc_cursor entry, size_t frame, size_t index,
                                const tc_wanted_keys *wanted, int depth) {
     const tc_scan unwanted = {true, TC_SCAN_LEVELS, SIZE_MAX, wanted};
     tc_decoder *d = &r->d;
-    for (tc_cursor p = d->at;; index++) {
-        tc_read_position before = tc_read_mark(r, p);
-        int more = tc_read_map_next(r, &p, frame, index);
-        tc_cursor entry = p;
-        tc_token key = more > 0 ? tc_read_key(r, &p) : tc_token_of(TC_TOKEN_NULL, p);
-        if (more < 0 || key.kind == TC_TOKEN_ERROR) return SKIP_FAILED;
-        if (!is_text(key) || tc_is_wanted(wanted, key.span) ||
-            (key.kind == TC_TOKEN_UTF8 && !tc_utf8_measure(key.span.data, key.span.size).ceiling)) {
-            d->at = tc_read_rewind(r, before);
-            return index;
-        }
-        size_t passed = scan_ahead(r, entry, frame, index, unwanted, depth);
+    tc_cursor p = d->at;
+    for (bool is_first = true;; is_first = false) {
+        /* In text, starting a scan takes longer than reading one scalar. */
+        bool is_worth_it = !TC_READS_TEXT || !is_first || container_follows(r, p);
+        size_t passed = is_worth_it ? scan_ahead(r, entry, frame, index, unwanted, depth) : 0;
         if (!tc_decoder_tick(d, 1)) return SKIP_FAILED;
         if (passed) return index + passed;
         if (!tc_read_key_end(r, &p)) return SKIP_FAILED;
@@ -193,6 +192,17 @@ TC_INLINE size_t skip_unwanted(tc_reader *r, size_t frame, size_t index,
         bool skipped = skip_rest(r, &p, tc_read_next(r, &p), false, depth);
         d->skipping = false;
         if (!skipped) return SKIP_FAILED;
+
+        tc_read_position before = tc_read_mark(r, p);
+        int more = tc_read_map_next(r, &p, frame, ++index);
+        entry = p;
+        tc_token key = more > 0 ? tc_read_key(r, &p) : tc_token_of(TC_TOKEN_NULL, p);
+        if (more < 0 || key.kind == TC_TOKEN_ERROR) return SKIP_FAILED;
+        if (!is_text(key) || tc_is_wanted(wanted, key.span) ||
+            (key.kind == TC_TOKEN_UTF8 && !tc_utf8_measure(key.span.data, key.span.size).ceiling)) {
+            d->at = tc_read_rewind(r, before);
+            return index;
+        }
     }
 }
 
@@ -221,13 +231,18 @@ static bool source_skip(tc_reader *r, int depth) {
     return skipped;
 }
 
-TC_OUTLINE size_t source_skip_unknown(tc_reader *r, const tc_model *model, size_t frame,
-                                      size_t index, int depth) {
+TC_INLINE size_t source_skip_unknown(TC_UNUSED tc_reader *r, TC_UNUSED const tc_model *model,
+                                     TC_UNUSED size_t frame, size_t index, TC_UNUSED int depth) {
+    return index;
+}
+
+TC_OUTLINE size_t source_skip_run(tc_reader *r, const tc_model *model, tc_cursor entry,
+                                  size_t frame, size_t index, int depth) {
     if (model->extra || model->forbids_unknown ||
         r->d.options->duplicate_keys == TC_DUPLICATES_ERROR)
         return index;
     const tc_wanted_keys fields = tc_want_keys(&model->keys);
-    return skip_unwanted(r, frame, index, &fields, depth);
+    return skip_unwanted(r, entry, frame, index, &fields, depth);
 }
 
 #endif

@@ -1,7 +1,8 @@
-"""Races decoding in a loop that keeps its results for a while and allocates, as programs do.
+"""Races decoding from loops in Python, where the collector has its usual work.
 
-The collector then has its usual work. Each round is timed by the processor's clock and has enough
-calls for older generations to be collected too, so that work which is only put off still counts.
+From CPython 3.12 it runs only between bytecodes, so a loop in C that drops each result never shows
+its share. A round is timed by the processor's clock, and has enough calls for the second generation
+to be collected too, so that work which is only put off still counts.
 """
 
 import gc
@@ -18,20 +19,31 @@ from race import Table, take_turns
 CALLS = 12
 
 
-def time_loop(decode: Callable[[Any], Any], messages: Sequence[bytes]) -> float:
+Loop = Callable[[Callable[[Any], Any], Sequence[bytes]], None]
+
+
+def drop_each_result(decode: Callable[[Any], Any], messages: Sequence[bytes]) -> None:
+    for _ in range(CALLS):
+        for message in messages:
+            decode(message)
+
+
+def keep_and_allocate(decode: Callable[[Any], Any], messages: Sequence[bytes]) -> None:
     recent: deque[object] = deque(maxlen=2)
-    gc.collect(1)
-    start = time.process_time()
     for _ in range(CALLS):
         results = [decode(message) for message in messages]
         recent.append((results, [{"n": [n]} for n in range(50)]))
-    del results
-    recent.clear()
+
+
+def time_loop(loop: Loop, decode: Callable[[Any], Any], messages: Sequence[bytes]) -> float:
+    gc.collect(1)
+    start = time.process_time()
+    loop(decode, messages)
     return time.process_time() - start
 
 
-def race_loops(
-    title: str, libraries: Mapping[str, Library], documents: Documents, seconds: float
+def race_loop(
+    title: str, loop: Loop, libraries: Mapping[str, Library], documents: Documents, seconds: float
 ) -> None:
     quick = {name: library for name, library in libraries.items() if not library.slow}
     table = Table(title, [name for name in quick if name.startswith("t")])
@@ -42,12 +54,21 @@ def race_loops(
         for name, library in quick.items():
             if library.decode(inputs[name][0]) != json.loads(as_json[0]):
                 raise SystemExit(f"{name} gives a wrong result for {case}")
-        timers = {name: partial(time_loop, quick[name].decode, inputs[name]) for name in quick}
+        timers = {
+            name: partial(time_loop, loop, quick[name].decode, inputs[name]) for name in quick
+        }
         table.add(case, take_turns(timers, seconds), CALLS)
     table.summarize()
 
 
+def race_formats(where: str, loop: Loop, documents: Documents, seconds: float) -> None:
+    for name, libraries in ("JSON", json_libraries), ("MessagePack and CBOR", compact_libraries):
+        race_loop(f"{name} decode, {where}", loop, libraries(), documents, seconds)
+
+
+def race_plain_loops(documents: Documents, seconds: float) -> None:
+    race_formats("in a plain loop", drop_each_result, documents, seconds)
+
+
 def race_allocating(documents: Documents, seconds: float) -> None:
-    race_loops("JSON decode, in a loop that allocates", json_libraries(), documents, seconds)
-    title = "MessagePack and CBOR decode, in a loop that allocates"
-    race_loops(title, compact_libraries(), documents, seconds)
+    race_formats("in a loop that allocates", keep_and_allocate, documents, seconds)

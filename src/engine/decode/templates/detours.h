@@ -34,7 +34,7 @@ TC_OUTLINE PyObject *typed_custom(tc_reader *r, const tc_detour *custom, tc_toke
     if (custom->array) return typed_ndarray(r, custom, depth);
     int is_ready = object ? tc_validate_adapted(&r->d, custom, object, depth) : 0;
     if (is_ready) return is_ready > 0 ? Py_NewRef(object) : NULL;
-    return tc_typed_apply(&r->d, custom, typed_next(r, custom->members[0], depth));
+    return tc_typed_run_validator(&r->d, custom, typed_next(r, custom->members[0], depth), depth);
 }
 
 /* Whether a value of this form could be one of this node's. */
@@ -62,14 +62,13 @@ TC_OUTLINE PyObject *typed_wrapped(tc_reader *r, const tc_detour *detour, int de
     tc_decoder *d = &r->d;
     PyObject *value, *object = source_object(r);
     if (detour->kind == TC_DETOUR_BEFORE) {
-        value = tc_typed_apply(d, detour, source_untyped(r, next_token(r), depth));
-        if (value) Py_SETREF(value, tc_typed_convert(d, detour->members[0], value, depth));
-        return value;
+        value = tc_typed_run_validator(d, detour, source_untyped(r, next_token(r), depth), depth);
+        return tc_typed_convert_result(d, detour->members[0], value, depth);
     }
     int is_ready = object && detour->target ? is_decoded_already(r, detour, object) : 0;
     if (is_ready < 0) return NULL;
     value = is_ready ? Py_NewRef(object)
-                     : tc_typed_apply(d, detour, typed_next(r, detour->members[0], depth));
+                     : tc_typed_run_validator(d, detour, typed_next(r, detour->members[0], depth), depth);
     if (value && (is_ready || detour->is_constrained) &&
         !tc_validate(d, detour->target, value, depth))
         Py_CLEAR(value);

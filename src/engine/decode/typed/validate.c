@@ -327,7 +327,7 @@ static bool check_detour(tc_decoder *d, const tc_detour *detour, PyObject *objec
     if (detour->kind == TC_DETOUR_UNTAGGED) return check_untagged(d, detour, object, depth);
     if (!tc_validate(d, inner_node(detour, 0), object, depth)) return false;
     if (detour->kind != TC_DETOUR_CHECK) return true;
-    PyObject *checked = tc_typed_apply(d, detour, Py_NewRef(object));
+    PyObject *checked = tc_typed_run_validator(d, detour, Py_NewRef(object), depth);
     Py_XDECREF(checked);
     return checked != NULL;
 }

@@ -23,6 +23,7 @@ class Choices:
     """What the command line asks of every suite."""
 
     rounds: int = 9
+    cpu_time: bool = False
     cases: Sequence[str] = ()
     tasks: Sequence[str] = ()
 
@@ -37,7 +38,9 @@ def parse_choices(parser: argparse.ArgumentParser, tasks: Sequence[str]) -> argp
     add("--task", action="append", default=[], choices=tasks, help="just this task")
     add("--seconds", type=float, default=0.3, help="for each race, at least")
     add("--rounds", type=int, default=choices.rounds, help="for each race, at least")
+    add("--cpu-time", action="store_true", help="for a busy machine: leave out time spent waiting")
     args = parser.parse_args()
+    choices.cpu_time = args.cpu_time
     if args.rounds < 1:
         parser.error("--rounds must be at least 1")
     choices.rounds, choices.cases, choices.tasks = args.rounds, args.case, args.task
@@ -67,9 +70,10 @@ class Runner:
     def time_round(self) -> float:
         inputs = self.inputs()
         gc.collect(0)
-        start = time.perf_counter_ns()
+        clock = time.process_time_ns if choices.cpu_time else time.perf_counter_ns
+        start = clock()
         self.run(inputs)
-        return (time.perf_counter_ns() - start) / 1e9
+        return (clock() - start) / 1e9
 
 
 def take_turns(

@@ -10,9 +10,11 @@ import blobs
 import chart
 import cluster
 import documents
+import everyday_decoding
 import generated
 import limits
 import peaks
+import refusals
 import startup
 import streams
 import structs
@@ -23,7 +25,7 @@ from race import describe_setup, parse_choices, results
 
 PEERS = ["orjson", "ssrjson", "msgspec", "ormsgpack", "msgpack", "cbor2", "pymongo", "ijson"]
 WIDE = ["wide-json", "wide-compact", "indented", "tiny"]
-GROUPS = {"wide": WIDE, "main": ["json", "compact", *WIDE, "typed"]}
+GROUPS = {"wide": WIDE, "main": ["json", "compact", *WIDE, "typed", "everyday-decode", "errors"]}
 
 
 def main() -> None:
@@ -41,6 +43,8 @@ def main() -> None:
         "dask": lambda: cluster.race_dask(args.seconds),
         "bson": lambda: documents.race_bson(read(), args.seconds),
         "typed": lambda: typed.race_typed(args.folder, args.seconds),
+        "everyday-decode": lambda: everyday_decoding.race_everyday_decoding(args.seconds),
+        "errors": lambda: refusals.race_errors(args.seconds),
         "structs": lambda: structs.race_operations(args.seconds),
         "arrays": lambda: arrays.race_arrays(args.seconds),
         "bon8": lambda: documents.race_bon8(read(), args.seconds),

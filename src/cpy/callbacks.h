@@ -44,7 +44,7 @@
     X(make_feeder, "tercel._io.reading", "make_feeder")                            \
     X(parse_single_path, "tercel._io.paths", "parse_single_path")                  \
     X(describe_missing_step, "tercel._io.paths", "describe_missing_step")          \
-    X(as_invalid, "tercel._errors.nested", "as_invalid") \
+    X(as_invalid, "tercel._errors.nested", "as_invalid")                           \
     X(array_fit, "tercel._numpy.annotations", "ArrayType.fit")                     \
     X(array_layout, "tercel._numpy.annotations", "ArrayType.layout")               \
     X(in_native_order, "tercel._numpy.annotations", "in_native_order")             \

@@ -68,7 +68,8 @@ TC_OUTLINE PyObject *typed_wrapped(tc_reader *r, const tc_detour *detour, int de
     int is_ready = object && detour->target ? is_decoded_already(r, detour, object) : 0;
     if (is_ready < 0) return NULL;
     value = is_ready ? Py_NewRef(object)
-                     : tc_typed_run_validator(d, detour, typed_next(r, detour->members[0], depth), depth);
+                     : tc_typed_run_validator(d, detour, typed_next(r, detour->members[0], depth),
+                                              depth);
     if (value && (is_ready || detour->is_constrained) &&
         !tc_validate(d, detour->target, value, depth))
         Py_CLEAR(value);

@@ -70,10 +70,12 @@ TC_COLD static void *adopt_nested(tc_decoder *d, int depth) {
     return NULL;
 }
 
-PyObject *tc_typed_run_validator(tc_decoder *d, const tc_detour *detour, PyObject *value, int depth) {
+PyObject *tc_typed_run_validator(tc_decoder *d, const tc_detour *detour, PyObject *value,
+                                 int depth) {
     if (!value || !detour->function) return value;
     if (tc_likely(value = call_on(d, detour->function, value))) return value;
-    bool is_nested = !d->fault.steps && PyErr_ExceptionMatches(tc_errors.DecodeError) && !PyErr_ExceptionMatches(PyExc_RecursionError);
+    bool is_nested = !d->fault.steps && PyErr_ExceptionMatches(tc_errors.DecodeError) &&
+                     !PyErr_ExceptionMatches(PyExc_RecursionError);
     return is_nested ? adopt_nested(d, depth) : tc_decoder_blame_value(d, NULL);
 }
 

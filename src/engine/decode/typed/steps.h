@@ -196,7 +196,8 @@ PyObject *tc_typed_custom(tc_decoder *d, const tc_detour *custom, PyObject *valu
 PyObject *tc_typed_apply(tc_decoder *d, const tc_detour *detour, PyObject *value);
 
 /* The same for a validator or a codec. Unlike a hook's, a DecodeError from one gets a path too. */
-PyObject *tc_typed_run_validator(tc_decoder *d, const tc_detour *detour, PyObject *value, int depth);
+PyObject *tc_typed_run_validator(tc_decoder *d, const tc_detour *detour, PyObject *value,
+                                 int depth);
 
 /* Decodes what a Before has returned, which it steals and which may be NULL. */
 PyObject *tc_typed_convert_result(tc_decoder *d, const tc_node *node, PyObject *object, int depth);

@@ -55,7 +55,7 @@ static PyObject *make_set(tc_decoder *d, const tc_node *node, size_t count, int 
         if (tc_typed_may_hash(d, item, depth) && tc_census_add_member(d, &census, set, item, NULL))
             continue;
         if (PyErr_ExceptionMatches(PyExc_TypeError)) {
-            tc_fault_wrap(&d->fault, tc_errors.ValidationTypeError, -1);
+            tc_fault_unhashable(&d->fault, item);
             tc_fault_explain(&d->fault, "set_item_not_hashable", NULL);
         } else if (!d->fault.steps && PyErr_ExceptionMatches(PyExc_RecursionError)) {
             tc_fault_recast(&d->fault, tc_errors.DecodeRecursionError, -1);

@@ -65,8 +65,7 @@ static int source_start_dict(tc_reader *r, TC_UNUSED const tc_node *node, size_t
 static int source_insert(tc_reader *r, TC_UNUSED tc_token key_token, PyObject *dict, PyObject *key,
                          PyObject *value) {
     if (PyDict_SetItem(dict, key, value) == 0) return 0;
-    if (PyErr_ExceptionMatches(PyExc_TypeError))
-        tc_fault_wrap(&r->d.fault, tc_errors.ValidationTypeError, -1);
+    if (PyErr_ExceptionMatches(PyExc_TypeError)) tc_fault_unhashable(&r->d.fault, key);
     tc_fault_step(&r->d.fault, TC_STEP_KEY, NULL);
     return -1;
 }

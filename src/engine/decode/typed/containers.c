@@ -188,7 +188,10 @@ TC_INLINE PyObject *make_struct(tc_decoder *d, const tc_model *model) {
     if (tc_unlikely(!object)) return NULL;
     for (size_t i = 0; i < model->count; i++) *tc_struct_slot(object, &cls->fields[i]) = values[i];
     release_slots(d, model);
-    if (tc_unlikely(cls->post_init)) expose_fields(d);
+    if (tc_unlikely(cls->post_init)) {
+        if (d->typed.model_is_open) return tc_struct_track(cls, object), object;
+        expose_fields(d);
+    }
     return after_init(d, object, tc_struct_finish(cls, object) == 0);
 }
 
@@ -206,7 +209,7 @@ static bool pass_init_only(tc_decoder *d, const tc_model *model, PyObject *objec
     for (size_t i = 0; arguments && i < model->count; i++)
         if (values[i] && PyList_Append(arguments, values[i]) < 0) Py_CLEAR(arguments);
     discard(d, model->slots);
-    if (arguments && model->post_init)
+    if (arguments && model->post_init && !d->typed.model_is_open)
         Py_SETREF(arguments, PyObject_Vectorcall(model->post_init, PySequence_Fast_ITEMS(arguments),
                                                  (size_t)PyList_GET_SIZE(arguments), NULL));
     Py_XDECREF(arguments);
@@ -242,8 +245,9 @@ TC_OUTLINE PyObject *make_dataclass(tc_decoder *d, const tc_model *model) {
     if (made && model->init_only_count)
         return after_init(d, object, pass_init_only(d, model, object));
     if (made) release_slots(d, model);
+    bool is_checked = model->post_init && !d->typed.model_is_open;
     return after_init(d, object,
-                      made && (!model->post_init || call_initializer(d, model->post_init, object)));
+                      made && (!is_checked || call_initializer(d, model->post_init, object)));
 }
 
 TC_OUTLINE PyObject *make_typeddict(tc_decoder *d, const tc_model *model) {
@@ -274,7 +278,7 @@ static bool take_extra(tc_decoder *d, const tc_model *model) {
     PyObject **unknown = tc_model_slot(d, model, TC_UNKNOWN_SLOT);
     if (!*unknown) return true;
     Py_XSETREF(d->top[model->extra->slot],
-               tc_typed_entries(d, model->extra->node, *unknown, false));
+               tc_typed_entries(d, model->extra->node, *unknown, d->typed.model_is_open));
     *unknown = NULL;
     return d->top[model->extra->slot] != NULL;
 }

@@ -5,6 +5,7 @@ import platform
 from collections.abc import Callable
 from pathlib import Path
 
+import allocating
 import arrays
 import blobs
 import chart
@@ -15,6 +16,7 @@ import generated
 import limits
 import peaks
 import refusals
+import selecting
 import startup
 import streams
 import structs
@@ -38,6 +40,11 @@ def main() -> None:
         ),
         "indented": lambda: documents.race_indented(generated.indented_documents(), args.seconds),
         "tiny": lambda: tiny.race_tiny(args.seconds),
+        "from-python": lambda: allocating.race_plain_loops(read(), args.seconds),
+        "allocating": lambda: allocating.race_allocating(read(), args.seconds),
+        "few-fields": lambda: selecting.race_few_fields(read(), args.seconds),
+        "one-value": lambda: selecting.race_one_value(read(), args.seconds),
+        "partial": lambda: selecting.race_partial(read(), args.seconds),
         "drop-ins": lambda: documents.race_drop_ins(read(), args.seconds),
         "import": lambda: startup.race_imports(args.seconds),
         "dask": lambda: cluster.race_dask(args.seconds),

@@ -33,10 +33,11 @@ static PyObject *source_raw(tc_reader *r, const tc_node *node, int depth);
 /* Moves past the next value, and tells whether it is well-formed. */
 static bool source_skip(tc_reader *r, int depth);
 
-/* May move past further entries of a map, from `index`, that the model would ignore. Returns the
- * index of the next entry, or SIZE_MAX for an error. */
-static size_t source_skip_unknown(tc_reader *r, const tc_model *model, size_t frame, size_t index,
-                                  int depth);
+/* May move past entry `index` of a map, whose ASCII key no field has, and past more such entries.
+ * It starts at `entry`, and its key has been read. Returns the index of the first entry that it has
+ * not passed, or SIZE_MAX for an error. */
+static size_t source_skip_run(tc_reader *r, const tc_model *model, tc_cursor entry, size_t frame,
+                              size_t index, int depth);
 
 /* A dict's key, and the key of an entry that no field has. */
 static PyObject *source_key(tc_reader *r, const tc_node *node, tc_token token, size_t *misses,
@@ -271,16 +272,23 @@ TC_OUTLINE bool typed_unknown(tc_reader *r, const tc_model *model, tc_token toke
     return done;
 }
 
-/* Reads a key that was not predicted, and stores its field. For an unknown key it stores NULL, and
- * reads the value too. */
-TC_OUTLINE bool typed_surprise(tc_reader *r, tc_cursor p, const tc_model *model,
-                               tc_model_field **field, int depth) {
+/* Reads the key of entry *index, which was not predicted, and stores its field. For an unknown key
+ * it stores NULL and reads the value too, and perhaps further entries: *index is then the last. */
+TC_OUTLINE bool typed_surprise(tc_reader *r, tc_cursor entry, const tc_model *model, size_t frame,
+                               size_t *index, tc_model_field **field, int depth) {
+    tc_cursor p = entry;
     tc_token token = tc_read_key(r, &p);
     r->d.at = p;
     if (tc_unlikely(token.kind == TC_TOKEN_ERROR)) return false;
     bool is_name = token.kind == TC_TOKEN_ASCII || token.kind == TC_TOKEN_UTF8;
     *field = is_name ? tc_lookup_find(&model->keys, token.span)->value : NULL;
-    return *field ? tc_read_key_end(r, &r->d.at) : typed_unknown(r, model, token, depth);
+    if (*field) return tc_read_key_end(r, &r->d.at);
+    size_t next = token.kind == TC_TOKEN_ASCII
+                      ? source_skip_run(r, model, entry, frame, *index, depth)
+                      : *index;
+    if (next == *index) return typed_unknown(r, model, token, depth);
+    *index = next - 1;
+    return next != SIZE_MAX;
 }
 
 /* Steals the value. */
@@ -309,11 +317,9 @@ TC_OUTLINE PyObject *typed_fields(tc_reader *r, tc_cursor p, const tc_model *mod
         tc_model_field *field = tc_load_hint(prediction);
         if (tc_unlikely(!field || !tc_read_key_is(r, &p, field->text, field->size))) {
             tc_model_field *found;
-            if (!typed_surprise(r, p, model, &found, depth)) return NULL;
-            if (!found) {
-                index = source_skip_unknown(r, model, frame, index + 1, depth);
-                if (index-- == SIZE_MAX) return NULL;
-            }
+            size_t last = index;
+            if (!typed_surprise(r, p, model, frame, &last, &found, depth)) return NULL;
+            index = last;
             p = r->d.at;
             if (!(field = found)) continue;
             if (field->predictable) tc_store_hint(prediction, field);

@@ -36,8 +36,9 @@ static PyObject *source_raw(tc_reader *r, const tc_node *node, int depth) {
 
 static bool source_skip(tc_reader *r, TC_UNUSED int depth) { return tc_decoder_tick(&r->d, 1); }
 
-static size_t source_skip_unknown(TC_UNUSED tc_reader *r, TC_UNUSED const tc_model *model,
-                                  TC_UNUSED size_t frame, size_t index, TC_UNUSED int depth) {
+static size_t source_skip_run(TC_UNUSED tc_reader *r, TC_UNUSED const tc_model *model,
+                              TC_UNUSED tc_cursor entry, TC_UNUSED size_t frame, size_t index,
+                              TC_UNUSED int depth) {
     return index;
 }
 

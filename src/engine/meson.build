@@ -3,3 +3,4 @@ shared_sources += files(
 )
 subdir('encode')
 subdir('decode')
+subdir('columns')

@@ -1,4 +1,4 @@
-"""Memory stays flat on streams that are larger than the bound."""
+"""Memory stays flat on large streams, time in proportion, and interrupts are heard."""
 
 import gzip
 import itertools
@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import tercel
-from support.child import UNDER_ASAN, call_in_child
+from support.child import UNDER_ASAN, call_in_child, resident_bytes, run_code
 
 ROW = {"text": "x" * 10_000}
 COUNT = 2500
@@ -27,7 +27,8 @@ def stream_25_megabytes(fmt, folder):
         fmt.dump_iter(itertools.repeat(ROW, COUNT), path, array=True)
         assert sum(row == ROW for row in fmt.load_iter(path, at="$")) == COUNT
     fmt.dump({"skipped": [ROW] * COUNT, "a": [1]}, path)
-    assert list(fmt.load_iter(path, at="$.a")) == [1]
+    assert list(fmt.load_iter(path, at="$.a")) == fmt.load(path, at="$.a") == [1]
+    assert sum(key + 1 for key, _ in fmt.load_iter(path, at="$[*][*].text", keys=True)) > COUNT
 
     with open(path, "rb") as file, gzip.open(packed := f"{path}.gz", "wb", 1) as output:
         output.writelines(iter(lambda: file.read(1 << 16), b""))
@@ -41,3 +42,42 @@ def stream_25_megabytes(fmt, folder):
 @pytest.mark.skipif(UNDER_ASAN or sys.platform != "linux", reason="measures resident memory")
 def test_memory(fmt, tmp_path):
     assert int(call_in_child(stream_25_megabytes, fmt, str(tmp_path))) < 15
+
+
+def feed_one_large_record(fmt):
+    message, feeder = fmt.encode({"a": "x" * 40_000_000}), fmt.Decoder().feeder()
+    before = resident_bytes()
+    assert len(feeder.feed(message + message[:3])) == 1
+    print((resident_bytes() - before) >> 20)
+
+
+@pytest.mark.skipif(UNDER_ASAN or sys.platform != "linux", reason="measures resident memory")
+def test_a_feeder_gives_back_the_memory_of_a_large_record(fmt):
+    assert int(call_in_child(feed_one_large_record, fmt)) < 10
+
+
+def test_going_back_after_bad_lines_is_not_quadratic():
+    """Each opening line swallows all the rest. Reading that anew each time would take hours."""
+    code = """if True:
+        import tercel
+        data = b"[\\n[" + b" " * 1000 + b"]\\n,\\n"
+        print(sum(1 for _ in tercel.json.load_iter([data * 20_000], on_error=id)))
+    """
+    assert int(run_code(code)) == 20_000
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs a timer")
+def test_signal_handlers_run_while_the_parser_works_through_its_window():
+    """The parser is given all at once here, as it has after going back over a long bad record."""
+    code = """if True:
+        import signal, tercel
+        parser, values = tercel.msgpack.Decoder().feeder()._parser, []
+        parser.push(bytes(30_000_000))
+        signal.signal(signal.SIGVTALRM, signal.default_int_handler)
+        try:
+            signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
+            values.extend(parser)
+        except KeyboardInterrupt:
+            print(len(values))
+    """
+    assert 0 < int(run_code(code)) < 30_000_000

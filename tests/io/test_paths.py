@@ -7,6 +7,7 @@ import pytest
 import tercel
 from support.streams import chunked, read_until_error
 from tercel import bson, cbor, msgpack
+from tercel._io.paths import ONLY_ARRAY
 
 
 class Point(tercel.Struct):
@@ -58,7 +59,7 @@ def test_a_missing_step(fmt, at, path):
     assert (values, type(error), error.path) == ([], tercel.ValidationError, path)
 
 
-@pytest.mark.parametrize("at", ["", "a", ".a", "$a", "$.", "$[-1]", "$[*]", "$['a']", '$["\\x"]'])
+@pytest.mark.parametrize("at", ["", "a", ".a", "$a", "$.", "$[-1]", "$[**]", "$['a']", '$["\\x"]'])
 def test_a_bad_path_is_refused_at_the_call(at):
     with pytest.raises(ValueError, match="`at` must be"):
         tercel.json.load_iter([], at=at)
@@ -71,8 +72,12 @@ def test_type_describes_one_item(fmt):
     assert [(error.record, error.path) for error in errors] == [(2, ("x",))]
 
 
-def test_a_second_message_is_not_dropped(fmt):
-    values, error = read_until_error(fmt, [fmt.encode({"a": [1]}) * 2], at="$.a")
+def test_a_path_applies_to_each_message(fmt):
+    assert list(fmt.load_iter([fmt.encode({"a": [1, 2]}) * 2], at="$.a")) == [1, 2, 1, 2]
+
+
+def test_a_stream_that_was_guessed_to_be_one_array_has_no_second_message():
+    values, error = read_until_error(tercel.json, [b"[1]\n[2]"], at=ONLY_ARRAY)
     assert values == [1] and "trailing" in str(error)
 
 

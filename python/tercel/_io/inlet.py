@@ -25,7 +25,7 @@ _NOT_TEXT = {**SIGNATURES, b"PK\3\4": "zip"}
 
 def encoding_of(head: bytes) -> tuple[str, int]:
     """The encoding of a text that starts with `head`, and the size of its byte-order mark."""
-    name = detect_encoding(head)
+    name: str = detect_encoding(head)
     mark = len("".encode(name))
     if name in ("utf-16", "utf-32"):
         name += "-le" if head[0] == 0xFF else "-be"

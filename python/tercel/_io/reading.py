@@ -4,22 +4,50 @@ import operator
 import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import closing
+from functools import partial
 from typing import Any
 
-from .._errors import DecodeError, TruncatedError, locate_in_stream
+from .._core import Raw
+from .._errors import DecodeError, TruncatedError, ValidationError, locate_in_stream, with_others
 from .files import CHUNK_SIZE, is_path
-from .inlet import Inlet, plain_chunks, source_chunks
+from .inlet import Inlet, after_reading, plain_chunks, source_chunks
 from .inlet import encoding_of as encoding_of
-from .paths import parse_path
+from .paths import ONLY_ARRAY, parse_path
 from .streams import MAX_SIZE
 
 OnError = Callable[[DecodeError], object] | None
+
+# The options that decide whether a text is well formed.
+_SYNTAX = ("allow_nan", "comments", "trailing_commas", "errors", "max_depth")
 
 
 def checked_size(max_size: int | None) -> int:
     if max_size is not None and operator.index(max_size) < 1:
         raise ValueError(f"`max_size` must be positive, got {max_size}")
     return min(max_size or sys.maxsize, sys.maxsize)
+
+
+def _checker_for(decoder: Any) -> Any:
+    syntax = {name: getattr(decoder, name) for name in _SYNTAX if hasattr(decoder, name)}
+    return type(decoder)(Raw, **syntax)
+
+
+def _explain_array(error: DecodeError) -> DecodeError:
+    """A stream's first message may be one array of all the records."""
+    if error.record != 1:
+        return error
+    message = str(error)
+    if isinstance(error, ValidationError):
+        is_array = not error.path and message.endswith(", got `array`")
+    else:
+        is_array = "max_size" in message and bool(error.lineno and (error.raw or b"")[:1] == b"[")
+    if is_array:
+        error._stream_message = f'{message}. To read the items of an array, give `at="$"`'
+    return error
+
+
+def _report_explained(on_error: Callable[[DecodeError], object], error: DecodeError) -> object:
+    return on_error(_explain_array(error))
 
 
 class Feeder:
@@ -34,14 +62,26 @@ class Feeder:
         *,
         max_size: int | None = MAX_SIZE,
         on_error: OnError = None,
+        keys: bool = False,
+        lines: bool = False,
         compression: str | None = "infer",
+        _single: bool = False,
     ) -> None:
         if on_error is not None and not callable(on_error):
             raise TypeError("on_error must be callable")
-        path = parse_path(at)
-        if path and not all(isinstance(step, str | int) for step in path):
-            raise ValueError(f"`at` must be a path of names and indexes, got {at!r}")
+        path = parse_path(getattr(decoder, "at", None) if at is None else at)
+        if keys and path is None:
+            raise ValueError('`keys=True` needs a path to take them from, such as `at="$[*]"`')
+        if lines and not is_text:
+            raise TypeError("`lines=True` is for JSON; this format has no lines")
+        if getattr(decoder, "partial", False):
+            raise ValueError("`partial=True` is for `decode`; a stream gives only whole records")
+        self._has_path = path is not None
+        if on_error is not None and path is None:
+            on_error = partial(_report_explained, on_error)
         self._parser = decoder._stream(path, checked_size(max_size), on_error)
+        checker = _checker_for(decoder) if lines and self._has_path else None
+        self._parser.start(keys, lines, _single, _single or at is ONLY_ARRAY, checker)
         self._is_text = is_text
         self._inlet = Inlet(is_text, decoder.errors, self._parser.pass_over, compression)
         self._error: Exception | None = None
@@ -49,16 +89,17 @@ class Feeder:
 
     def _take(self, chunk: Any, final: bool = False) -> Iterator[Iterator[Any]]:
         """Yields the records whenever there may be more of them."""
-        for piece in (
-            (chunk,)
-            if self._inlet.is_plain(chunk) and not final
-            else self._inlet.pieces(chunk, final)
-        ):
+        is_plain = self._inlet.is_plain(chunk) and not final
+        for piece in (chunk,) if is_plain else self._inlet.pieces(chunk, final):
             self._parser.push(piece)
             yield self._parser
         if final:
             self._parser.finish()
             yield self._parser
+
+    def _explain(self, error: BaseException) -> None:
+        if isinstance(error, DecodeError) and not self._has_path:
+            _explain_array(error)
 
     def _collect(self, chunk: Any, final: bool) -> list[Any]:
         if self._error:
@@ -72,6 +113,7 @@ class Feeder:
                 values.extend(records)
         except Exception as error:
             self._error = error
+            self._explain(error)
             if not values:
                 raise
         except BaseException:
@@ -99,6 +141,16 @@ def feeder_from(offset: int, decoder: Any, **options: Any) -> Feeder:
     return feeder
 
 
+def spill_rejects(feeder: Feeder, spill: Callable[[bytes, bool], object]) -> None:
+    """Has `spill(piece, is_last)` called with the exact bytes of each record that goes to
+    `on_error`. One over `max_size` comes in several pieces, and is never held whole.
+
+    A line comes without its newline. An error that is about no record, such as a missing step of a
+    path outside `lines=True`, has no bytes.
+    """
+    feeder._parser.spill_rejects(spill)
+
+
 def make_feeder(
     decoder: Any, is_text: bool, args: tuple[Any, ...], kwargs: dict[str, Any] | None
 ) -> Feeder:
@@ -106,12 +158,16 @@ def make_feeder(
 
 
 def iterate(feeder: Feeder, source: Any, compression: str | None = "infer") -> Iterator[Any]:
-    with source_chunks(source, feeder._is_text, compression) as chunks:
-        for chunk in chunks:
-            for records in feeder._take(chunk):
-                yield from records
-    for records in feeder._take(b"", True):
-        yield from records
+    try:
+        with source_chunks(source, feeder._is_text, compression) as chunks:
+            for chunk in chunks:
+                for records in feeder._take(chunk):
+                    yield from records
+        for records in feeder._take(b"", True):
+            yield from records
+    except DecodeError as error:
+        feeder._explain(error)
+        raise
 
 
 async def _async_chunks(source: Any) -> AsyncIterator[Any]:
@@ -127,13 +183,44 @@ async def _async_chunks(source: Any) -> AsyncIterator[Any]:
 async def iterate_async(feeder: Feeder, source: Any) -> AsyncIterator[Any]:
     if is_path(source):
         raise TypeError("An async source is an async iterable of bytes, or has an async `read`")
-    async for chunk in _async_chunks(source):
-        for records in feeder._take(chunk):
+    try:
+        async for chunk in _async_chunks(source):
+            for records in feeder._take(chunk):
+                for value in records:
+                    yield value
+        for records in feeder._take(b"", True):
             for value in records:
                 yield value
-    for records in feeder._take(b"", True):
-        for value in records:
-            yield value
+    except DecodeError as error:
+        feeder._explain(error)
+        raise
+
+
+def load_at(
+    decoder: Any, is_text: bool, source: Any, at: Any, max_size: int | None, compression: str | None
+) -> Any:
+    """The value at a path of one or more steps. Nothing else of the message is held."""
+    left = after_reading(compression)
+    feeder = Feeder(decoder, is_text, at, max_size=max_size, compression=left, _single=True)
+    try:
+        [value] = iterate(feeder, source, compression)
+    except ValidationError as error:
+        _place_under(error, feeder._parser.steps_taken())
+        raise
+    return value
+
+
+def _place_under(error: ValidationError, labels: tuple[str | int, ...]) -> None:
+    """Makes the paths of a value's errors start at its message, as those of `decode` do."""
+    from .._errors import wording
+
+    outer = [(wording.FIELD if isinstance(it, str) else wording.INDEX, it) for it in labels[::-1]]
+    for each in with_others(error) if outer else ():
+        inner = each._facts.steps if each._facts else []
+        problem = str(each).removesuffix(wording.message_path(inner))
+        each.args = (problem + wording.message_path(inner + outer),)
+        each.path = (*labels, *each.path)
+        each._spelled_path = wording.full_path(inner + outer)
 
 
 def load(

@@ -19,13 +19,23 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         source: Any,
         type: Any = ...,
         *,
+        at: str | None = None,
         max_size: int | None = None,
         compression: str | None = "infer",
         **options: Any,
     ) -> Any:
-        """Decode the one message in a path, a file or an iterable of bytes."""
-        from . import reading
+        """Decode the one message in a path, a file or an iterable of bytes.
 
+        With `at`, only the value at that path is held, and `type` and `max_size` describe it.
+        """
+        from . import paths, reading
+
+        if paths.parse_single_path(at) and not options.get("partial"):
+            return reading.load_at(
+                decoder(type, options), native.is_text, source, at, max_size, compression
+            )
+        if at is not None:
+            options["at"] = at
         return reading.load(decoder(type, options), native.is_text, source, max_size, compression)
 
     def dump(obj: Any, target: Any, *, compression: str | None = "infer", **options: Any) -> None:
@@ -41,18 +51,27 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         *,
         max_size: int | None = MAX_SIZE,
         on_error: OnError = None,
+        keys: bool = False,
+        lines: bool = False,
         compression: str | None = "infer",
         **options: Any,
     ) -> Iterator[Any]:
-        """Decode each message, or each item of the array at the path `at`, in constant memory.
+        """Decode each message, or each match of the path `at`, in constant memory.
 
+        A path without a wildcard names an array, whose items are the matches. With `keys`, each
+        comes as (key, value). With `lines`, each line of JSON is taken or refused whole.
         `type` describes one value, and `max_size` bounds it. `on_error` is given the DecodeError of
         each bad record, after which reading goes on.
         """
         from . import inlet, reading
 
         feeder = decoder(type, options).feeder(
-            at, max_size=max_size, on_error=on_error, compression=inlet.after_reading(compression)
+            at,
+            max_size=max_size,
+            on_error=on_error,
+            keys=keys,
+            lines=lines,
+            compression=inlet.after_reading(compression),
         )
         return reading.iterate(feeder, source, compression)
 
@@ -63,6 +82,8 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         *,
         max_size: int | None = MAX_SIZE,
         on_error: OnError = None,
+        keys: bool = False,
+        lines: bool = False,
         compression: str | None = "infer",
         **options: Any,
     ) -> AsyncIterator[Any]:
@@ -70,7 +91,12 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         from . import reading
 
         feeder = decoder(type, options).feeder(
-            at, max_size=max_size, on_error=on_error, compression=compression
+            at,
+            max_size=max_size,
+            on_error=on_error,
+            keys=keys,
+            lines=lines,
+            compression=compression,
         )
         return reading.iterate_async(feeder, source)
 

@@ -11,7 +11,7 @@ TC_INLINE head read_characters(tc_split *s) {
     if (stop == s->at && (s->value.phase == IN_TEXT || s->at + 1 == s->end) && *s->at >= 0x80)
         return (head){HEAD_INCOMPLETE, 0, 0};
     s->value.phase = IN_TEXT;
-    return (head){HEAD_PREFIX, (size_t)(stop - s->at), 0};
+    return (head){HEAD_PART, (size_t)(stop - s->at), 0};
 }
 
 TC_INLINE head read_head(tc_split *s) {
@@ -26,6 +26,20 @@ TC_INLINE head read_head(tc_split *s) {
     uint64_t count = code - (uint64_t)(code < BON8_OBJECT ? BON8_ARRAY : BON8_OBJECT);
     return (head){code < BON8_OBJECT ? HEAD_SEQ : HEAD_MAP, 1,
                   count == BON8_UNCOUNTED ? UNTIL_BREAK : count};
+}
+
+static const char *kind_of(const tc_split *s) {
+    uint8_t code = *s->at;
+    if (starts_character(s->at, s->end) || code == BON8_END_TEXT) return "str";
+    if (code == BON8_FALSE || code == BON8_TRUE) return "bool";
+    if (code == BON8_NULL) return "null";
+    return code == BON8_FLOAT32 || code == BON8_FLOAT64 || code > BON8_NULL ? "float" : "int";
+}
+
+static bool plain_key(const uint8_t **start, const uint8_t **end) {
+    if (!starts_character(*start, *end) && **start != BON8_END_TEXT) return false;
+    *end -= (*end)[-1] == BON8_END_TEXT;
+    return true;
 }
 
 TC_DEFINE_HEAD_SPLITTER(bon8);

@@ -19,4 +19,19 @@ TC_INLINE head read_head(tc_split *s) {
     return sized(s, byte < 0xde ? HEAD_SEQ : HEAD_MAP, byte & 1 ? 4 : 2, 0);
 }
 
+static const char *kind_of(const tc_split *s) {
+    unsigned byte = *s->at;
+    if (byte < 0x80 || byte >= 0xe0 || (byte >= 0xcc && byte < 0xd4)) return "int";
+    if (byte < 0xc0 || byte >= 0xd9) return "str";
+    if (byte < 0xc4) return byte == 0xc0 ? "null" : "bool";
+    return byte < 0xc7 ? "bytes" : byte == 0xca || byte == 0xcb ? "float" : "ext";
+}
+
+/* Text of up to 255 bytes. */
+static bool plain_key(const uint8_t **start, TC_UNUSED const uint8_t **end) {
+    size_t head_size = (**start & 0xe0) == 0xa0 ? 1 : **start == 0xd9 ? 2 : 0;
+    *start += head_size;
+    return head_size > 0;
+}
+
 TC_DEFINE_HEAD_SPLITTER(msgpack);

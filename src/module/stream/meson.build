@@ -1,1 +1,2 @@
-# The stream parser. parser.h has the map.
+# parser.h has the map.
+shared_sources += files('errors.c', 'lines.c', 'path.c', 'records.c', 'window.c')

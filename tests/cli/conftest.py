@@ -7,7 +7,7 @@ import pytest
 from tercel._cli import main
 
 MODELS = """
-import enum, tercel
+import datetime, decimal, enum, tercel
 
 class Role(enum.Enum):
     ADMIN = "admin"
@@ -17,6 +17,13 @@ class User(tercel.Struct):
     name: str
     age: int = 0
     role: Role = Role.GUEST
+
+class Sale(tercel.Struct):
+    at: datetime.datetime
+    price: decimal.Decimal
+    counts: dict[int, int]
+    note: tercel.Raw
+    rate: float
 
 class Fussy(tercel.Struct):
     def __post_init__(self):

@@ -18,6 +18,7 @@ _COMMANDS = {
         "users.jsonl.gz users.msgpack",
         "export.json users.jsonl --at '$.data.users'",
         "dump.bson - --to jsonl --lossy",
+        "users.jsonl users.cbor --type app.models:User --rejects bad.jsonl",
     ),
     "show": (
         "Print a file of any format as indented JSON.",
@@ -70,7 +71,16 @@ def _add_format(parser: argparse.ArgumentParser, flag: str, dest: str, side: str
 def _add_reading(parser: argparse.ArgumentParser) -> None:
     _add_format(parser, "--from", "input_format", "input")
     parser.add_argument(
-        "--at", metavar="PATH", help="take the items of the array at this path: '$', '$.a.b[0]'"
+        "--at",
+        metavar="PATH",
+        help="take the items of the array at this path, or the matches of its wildcards: "
+        "'$', '$.a.b[0]', '$.pages[*].rows[*]'",
+    )
+    parser.add_argument(
+        "--yaml-version",
+        choices=["1.1", "1.2"],
+        default="1.1",
+        help="of YAML input; 1.1, the default, reads NO as false and 0755 as 493",
     )
     parser.add_argument(
         "--max-size", type=_size, metavar="SIZE", help="the largest value to read (default: 256M)"
@@ -113,6 +123,12 @@ def build_parser() -> argparse.ArgumentParser:
         _add_reading(reader)
     for printer in (show, schema):
         _add_color(printer)
+    for typed in (convert, check):
+        typed.add_argument("--type", metavar=_TYPE, help="the type of each record")
+    for sorter in (convert, infer):
+        sorter.add_argument(
+            "--rejects", metavar="FILE", help="put the bad records there, as they were, and go on"
+        )
 
     convert.add_argument("input", metavar="IN")
     convert.add_argument("output", metavar="OUT", help="replaced only if all goes well")
@@ -123,7 +139,6 @@ def build_parser() -> argparse.ArgumentParser:
     convert.add_argument("--indent", type=_indent, metavar="N", help="indent JSON by N spaces")
     show.add_argument("input", metavar="FILE")
     check.add_argument("inputs", metavar="FILE", nargs="+")
-    check.add_argument("--type", metavar=_TYPE, help="the type of each record")
     schema.add_argument("type", metavar=_TYPE)
     infer.add_argument("input", metavar="FILE")
     infer.add_argument("--name", default="Root", help="of the type of a record (default: Root)")

@@ -1,126 +1,160 @@
 """`tercel convert`."""
 
-import os
-import stat
-import sys
 from argparse import Namespace
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from itertools import chain, islice
-from typing import Any
+from typing import Annotated, Any
 
 from .._errors import DecodeError, EncodeError
-from .._io.files import open_target
-from .failures import BAD_DATA, Failure, describe_decode_error, describe_os_error
-from .fitting import Fitter, Unfit
-from .formats import STANDARD_STREAM, Format, choose_format
+from .._meta import After
+from .failures import BAD_DATA, Failure
+from .fitting import Fitter, Unfit, digit_options
+from .formats import Format, choose_format
+from .outputs import names_a_terminal, open_outputs
 from .reading import Input
-from .terminal import Output, complain, is_terminal
+from .rejects import Rejects
+from .terminal import Output, complain
+from .user_types import find_type, plain_form
 
 
 def run(args: Namespace) -> int:
-    source = Input(args.input, args)
+    source = Input(args.input, args, find_type(args.type))
     target = choose_format(args.output, args.output_format, "--to")
-    if args.indent and target.name != "json":
+    if args.indent and not target.is_json_document:
         raise Failure(f"--indent applies to json, not to {target.name}")
-    to_terminal = _is_terminal(args.output)
-    if to_terminal and not target.is_text:
-        raise Failure(f"{target.name} is binary; send it to a file or a pipe, not to a terminal")
-    if to_terminal:
+    if names_a_terminal(args.output):
+        if not target.is_text:
+            raise Failure(
+                f"{target.name} is binary; send it to a file or a pipe, not to a terminal"
+            )
         source.progress.stop()
 
+    rejects = Rejects(args.rejects, source, args.output)
     conversion = _Conversion(source, target, args.lossy, args.indent)
-    with source, _open(args.output, to_terminal) as output:
-        source.before_read = output.flush
+    with source, open_outputs(args.output, rejects.path) as (output, rejected):
         try:
-            for piece in conversion.pieces():
-                output.write(piece)
+            conversion.write(output, rejects.options(rejected))
         except DecodeError as error:
             if not str(error).startswith("Duplicate key"):
                 raise
-            message = describe_decode_error(source.name, error)
-            raise Failure(f"{message}; --lossy keeps the last", BAD_DATA) from None
+            raise Failure(f"{source.describe(error)}; --lossy keeps the last", BAD_DATA) from None
     for what, count in conversion.fitter.changes.most_common():
         complain(f"{target.name} cannot hold {what}: changed {count:,}")
+    rejects.report()
     return 0
 
 
-def _is_terminal(path: str) -> bool:
-    if path == STANDARD_STREAM:
-        return is_terminal(sys.stdout)
-    if not os.path.exists(path) or not stat.S_ISCHR(os.stat(path).st_mode):
-        return False
-    with open(path, "wb") as device:
-        return device.isatty()
-
-
-@contextmanager
-def _open(path: str, to_terminal: bool) -> Iterator[Output]:
-    if path == STANDARD_STREAM:
-        with Output(None, to_terminal) as output:
-            yield output
-        return
-    try:
-        with open_target(path) as file, Output(file, to_terminal) as output:
-            yield output
-    except BrokenPipeError:
-        raise
-    except OSError as error:
-        raise Failure(describe_os_error(error, path)) from None
-
-
 class _Conversion:
-    """Decides between one value and a series of records, and encodes them."""
+    """Decides between one value and a series of records, and writes them."""
 
     def __init__(self, source: Input, target: Format, lossy: bool, indent: int | None) -> None:
         self._source, self._target, self._lossy, self._indent = source, target, lossy, indent
         self._needs_mapping = target.needs_mapping
-        self.fitter = Fitter(target, lossy, **({"indent": indent} if indent else {}))
+        self._splits_arrays = target.is_lines or (self._needs_mapping and target.streams)
+        self._is_typed = source.type is not Any
+        self.fitter = Fitter(source.format, target, lossy, self._is_typed, indent)
 
-    def pieces(self) -> Iterator[bytes]:
+    def write(self, output: Output, options: dict[str, Any]) -> None:
         source, target = self._source, self._target
-        splits_arrays = target.is_lines or (self._needs_mapping and target.streams)
-        if splits_arrays or target.name == "json":
+        if self._splits_arrays or target.is_json_document:
             source.stream_json_array()
-        values = source.untyped_values(duplicate_keys="last" if self._lossy else "error")
+        values = self._values(options)
 
         if not source.is_records:
             head = list(islice(values, 1))
             # Looking ahead holds a record back, so it is done only where the answer matters.
-            if target.is_document or (splits_arrays and head and isinstance(head[0], list)):
+            if target.is_document or (self._splits_arrays and head and _is_array(head[0])):
                 head += islice(values, 1)
                 if len(head) == 1 and target.is_document:
-                    return self._document(head[0])
+                    self._write_document(head[0], output)
+                    return
                 if len(head) == 1:
                     head = head[0]
             values = chain(head, values)
 
         if not target.is_document:
-            return self._messages(values)
-        return self._json_array(values) if target.streams else self._document(list(values))
+            ending = b"\n" if target.is_lines else b""
+            self._write_series(values, output, lambda pieces, _: ending.join(pieces) + ending)
+        elif target.is_json:
+            self._write_json_array(values, output)
+        elif target.name == source.format.name == "yaml":
+            self._write_series(values, output, lambda pieces, _: b"---\n".join([b"", *pieces]))
+        else:
+            self._write_document(list(values), output)
 
-    def _document(self, value: object) -> Iterator[bytes]:
-        yield self._encode(value, None)
-        if self._target.streams:
-            yield b"\n"
+    def _values(self, options: dict[str, Any]) -> Iterable[Any]:
+        """Plain values. Under `on_error`, one that the target cannot hold is a bad record too."""
+        source = self._source
+        options = {"duplicate_keys": "last" if self._lossy else "error", **options}
+        if not self._is_typed:
+            options |= digit_options(source.format, self._target)
+        to_plain = plain_form(source.type, source.format) if self._is_typed else lambda value: value
+        if "on_error" not in options:
+            values = source.lenient_values(**options)
+            return map(to_plain, values) if self._is_typed else values
 
-    def _messages(self, records: Iterable[Any]) -> Iterator[bytes]:
-        ending = b"\n" if self._target.is_lines else b""
-        for number, record in enumerate(records, 1):
-            yield self._encode(record, number) + ending
+        trial = Fitter(source.format, self._target, self._lossy, self._is_typed)
 
-    def _json_array(self, records: Iterable[Any]) -> Iterator[bytes]:
+        def if_it_fits(value: Any) -> Any:
+            plain = to_plain(value)
+            is_split = self._splits_arrays and not source.is_records and _is_array(plain)
+            for record in plain if is_split else [plain]:
+                self._encode(trial, record)
+            return plain
+
+        # As a validator, so that the stream reports the record with its bytes and its place.
+        return source.lenient_values(type=Annotated[source.type, After(if_it_fits)], **options)
+
+    def _write_document(self, value: object, output: Output) -> None:
+        output.write(self._encode_or_fail(value, None))
+        if self._target.is_json:
+            output.write(b"\n")
+
+    def _write_json_array(self, records: Iterable[Any], output: Output) -> None:
         newline = b"\n" + b" " * self._indent if self._indent else b""
-        number = 0
-        for number, record in enumerate(records, 1):
-            data = self._encode(record, number)
-            yield (b"," if number > 1 else b"[") + newline + data.replace(b"\n", newline)
-        yield newline[:1] + b"]\n" if number else b"[]\n"
 
-    def _encode(self, value: object, number: int | None) -> bytes:
+        def join(pieces: list[bytes], is_first: bool) -> bytes:
+            items = (b",\n" if newline else b",").join(pieces).replace(b"\n", newline)
+            return (b"[" if is_first else b",") + newline + items
+
+        count = self._write_series(records, output, join)
+        output.write(newline[:1] + b"]\n" if count else b"[]\n")
+
+    def _write_series(
+        self, records: Iterable[Any], output: Output, join: Callable[[list[bytes], bool], bytes]
+    ) -> int:
+        """Returns their number. The records of one chunk of input are fitted as a batch."""
+        waiting: list[Any] = []
+        written = 0
+
+        def write_batch() -> None:
+            nonlocal written
+            batch, waiting[:] = waiting[:], []
+            is_shaped = not self._needs_mapping or set(map(type, batch)) == {dict}
+            if batch and is_shaped and (pieces := self.fitter.encode_batch(batch)):
+                output.write(join(pieces, not written))
+                written += len(batch)
+            else:
+                for record in batch:
+                    output.write(join([self._encode_or_fail(record, written + 1)], not written))
+                    written += 1
+            output.flush()
+
+        self._source.before_read = write_batch
+        try:
+            for record in records:
+                waiting.append(record)
+        except DecodeError:
+            write_batch()
+            raise
+        write_batch()
+        return written
+
+    def _encode(self, fitter: Fitter, value: object) -> bytes:
+        """Raises a ValueError that says why the target cannot hold the value."""
         try:
             if not self._needs_mapping or isinstance(value, dict):
-                return self.fitter.encode(value)
+                return fitter.encode(value)
             kind = "null" if value is None else type(value).__name__
             problem = f"needs a mapping at `$`, not {kind}"
         except Unfit as unfit:
@@ -129,5 +163,15 @@ class _Conversion:
             raise
         except (EncodeError, UnicodeError) as error:
             problem = f"cannot hold it: {error}"
-        record = f" record {number}:" if number else ""
-        raise Failure(f"{self._source.name}:{record} {self._target.name} {problem}", BAD_DATA)
+        raise ValueError(f"{self._target.name} {problem}")
+
+    def _encode_or_fail(self, value: object, number: int | None) -> bytes:
+        try:
+            return self._encode(self.fitter, value)
+        except ValueError as error:
+            record = f" record {number}:" if number else ""
+            raise Failure(f"{self._source.name}:{record} {error}", BAD_DATA) from None
+
+
+def _is_array(value: object) -> bool:
+    return isinstance(value, list | tuple)

@@ -3,12 +3,17 @@
 import math
 from collections import Counter
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any
+from uuid import UUID
 
 from .. import bson, cbor, json, msgpack
+from .._core import Raw
 from .._errors import TercelError, _spell_key
+from .._wrapped.common import TOML_TYPES, Numeral
 from .formats import FORMATS, Format
+from .survey import survey
 
 _REFUSALS = (TercelError, TypeError, ValueError, OverflowError)
 _REFUSED, _LEFT_OUT = object(), object()
@@ -30,6 +35,21 @@ _PLAINER: dict[type, Callable[[Any], Any]] = {
     bson.Regex: lambda regex: {"pattern": regex.pattern, "flags": regex._options},
     bson.Timestamp: lambda stamp: {"time": stamp.time, "inc": stamp.inc},
 }
+# The classes that some format has a type for.
+NATIVE_TYPES = (
+    *(*TOML_TYPES, timedelta, bytes, UUID, Decimal),
+    *(bson.ObjectId, bson.Decimal128, bson.Int64, cbor.FrozenDict),
+    *_PLAINER,
+)
+
+
+def digit_options(source: Format, target: Format) -> dict[str, Any]:
+    """The options with which a fraction keeps its digits, from one text format to another."""
+    if not (source.is_text and target.is_text):
+        return {}
+    keep = Raw if source.is_json and target.is_json else Numeral
+    # The hook is also given NaN and the infinities, which are words.
+    return {"float_hook": lambda text: float(text) if text[-1] > "9" else keep(text)}
 
 
 class Unfit(Exception):
@@ -72,13 +92,26 @@ def _kind(value: object, came_back: object) -> str:
 
 
 class Fitter:
-    """`changes` counts what was changed, by kind. Unless `lossy`, the first raises `Unfit`."""
+    """`changes` counts what was changed, by kind. Unless `lossy`, the first raises `Unfit`.
 
-    def __init__(self, target: Format, lossy: bool, **encode_options: Any) -> None:
+    If `is_typed`, a value or a key that the format writes as text is held: the type reads it back.
+    """
+
+    def __init__(
+        self,
+        source: Format,
+        target: Format,
+        lossy: bool,
+        is_typed: bool = False,
+        indent: int | None = None,
+    ) -> None:
         self.changes: Counter[str] = Counter()
-        self._lossy = lossy
+        self._lossy, self._is_typed, self._streams = lossy, is_typed, target.streams
         module = target.module
-        self._encode = module.Encoder(**encode_options).encode if target.streams else module.encode
+        options: dict[str, Any] = {"indent": indent} if indent else {}
+        if target.is_json and not source.streams:
+            options["type_hooks"] = {Numeral: lambda number: Raw(str(number))}
+        self._encode = module.Encoder(**options).encode if target.streams else module.encode
         self._decode = module.Decoder().decode if target.streams else module.decode
 
     def encode(self, value: object) -> bytes:
@@ -92,6 +125,41 @@ class Fitter:
             pass
         fitted: bytes = self._encode(self._fit(value))
         return fitted
+
+    def encode_batch(self, values: list[Any]) -> list[bytes] | None:
+        """What `encode` gives for each, with one trial for each kind of value and not for each one.
+
+        None unless the encoder's own spellings are all the changes that are needed, and allowed.
+        """
+        if not self._streams:
+            return None
+        try:
+            # First, since it refuses the cycles that `survey` would follow for ever.
+            pieces = list(map(self._encode, values))
+        except _REFUSALS:
+            return None
+        keys, kinds = survey(values)
+        if not all(map(self._holds_key, keys)):
+            return None
+        changes: Counter[str] = Counter()
+        for alike in kinds:
+            first, came_back = alike[0], self._through("v", alike[0])[1]
+            is_respelled = came_back is None or type(came_back) is str
+            if not is_respelled or isinstance(first, (str, bson.Decimal128, *_PLAINER)):
+                came_back = self._through("v", alike)[1]
+                if came_back is _REFUSED:
+                    return None
+                if came_back != alike and not all(map(_same, alike, came_back)):
+                    return None
+            elif not self._is_restored(came_back):
+                changes[_kind(first, came_back)] += len(alike)
+        if changes and not self._lossy:
+            return None
+        self.changes += changes
+        return pieces
+
+    def _is_restored(self, came_back: object) -> bool:
+        return self._is_typed and type(came_back) is str
 
     def _through(self, key: object, value: object) -> tuple[Any, Any]:
         """What comes back of one entry of a mapping."""
@@ -110,7 +178,7 @@ class Fitter:
         kind = type(value)
         if kind is str or kind is bool or (kind is int and abs(value) < 2**63):
             return value
-        if kind is float and math.isfinite(value):
+        if kind is Raw or kind is Numeral or (kind is float and math.isfinite(value)):
             return value
         if isinstance(value, dict):
             return self._fit_mapping(value)
@@ -133,6 +201,8 @@ class Fitter:
                 return exact
         came_back = self._through("v", value)[1]
         if came_back is not _REFUSED and _same(value, came_back):
+            return value
+        if self._is_restored(came_back) and type(value) not in _PLAINER:
             return value
         self._change(_kind(value, came_back))
         if plainer := _PLAINER.get(type(value)):
@@ -162,7 +232,7 @@ class Fitter:
         if type(key) is str and "\0" not in key:
             return True
         came_back = self._through(key, 0)[0]
-        return came_back is not _REFUSED and _same(key, came_back)
+        return self._is_restored(came_back) or (came_back is not _REFUSED and _same(key, came_back))
 
 
 class Displayer(Fitter):
@@ -174,7 +244,8 @@ class Displayer(Fitter):
         return super()._substitute(value, came_back)
 
 
-_KEY_WRITER = Displayer(FORMATS["json"], lossy=True)
+# Set up as for YAML, whose keys may be numerals.
+_KEY_WRITER = Displayer(FORMATS["yaml"], FORMATS["json"], lossy=True)
 
 
 def _key_kind(key: object) -> str:

@@ -1,5 +1,7 @@
 """The formats by name and by extension."""
 
+import os
+import re
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -11,6 +13,9 @@ from .failures import Failure
 
 STANDARD_STREAM = "-"
 
+# Formats that people will try, which are tables and not nested values.
+_TABLES = {"csv", "tsv", "xls", "xlsx"}
+
 
 @dataclass(frozen=True)
 class Format:
@@ -19,6 +24,7 @@ class Format:
     # Whether a file is one value by nature, or records by nature. Binary files may be either.
     is_document: bool = False
     is_lines: bool = False
+    has_comments: bool = False
 
     @property
     def module(self) -> Any:
@@ -27,6 +33,14 @@ class Format:
     @property
     def is_text(self) -> bool:
         return self.is_document or self.is_lines
+
+    @property
+    def is_json(self) -> bool:
+        return self.module_name == "json"
+
+    @property
+    def is_json_document(self) -> bool:
+        return self.is_json and self.is_document
 
     @property
     def streams(self) -> bool:
@@ -45,15 +59,30 @@ class Format:
 FORMATS = {
     "json": Format("json", "json", is_document=True),
     "jsonl": Format("jsonl", "json", is_lines=True),
+    "jsonc": Format("jsonc", "json", is_document=True, has_comments=True),
     **{name: Format(name, name) for name in _core.formats if name != "json"},
     **{name: Format(name, name, is_document=True) for name in ("yaml", "toml")},
 }
 
 
+def check_path(path: str) -> None:
+    """Refuses what is no file, before its name is blamed for not telling a format."""
+    if os.path.isdir(path):
+        raise Failure(f"{path}: Is a directory; name a file, such as one in that folder")
+    if re.match(r"[A-Za-z][A-Za-z0-9+.:-]+://", path) and not os.path.exists(path):
+        raise Failure(f"{path}: this is a URL, not a path; use a pipe, with `-` in its place")
+
+
 def choose_format(path: str, chosen: str | None, flag: str) -> Format:
     """The format that `flag` chose, or else the extension's. Standard streams default to JSON."""
-    if chosen or path == STANDARD_STREAM:
+    if path == STANDARD_STREAM:
         return FORMATS[chosen or "json"]
-    if found := FORMATS.get(format_named_by(path)):
-        return found
-    raise Failure(f"{path}: its name does not tell its format; give {flag} {'|'.join(FORMATS)}")
+    check_path(path)
+    name = chosen or format_named_by(path)
+    if name in FORMATS:
+        return FORMATS[name]
+    if name in _TABLES:
+        verb = "write" if flag == "--to" else "read"
+        raise Failure(f"{path}: tercel cannot {verb} {name}; its formats are {', '.join(FORMATS)}")
+    problem = f"tercel has no format .{name}" if name else "its name does not tell its format"
+    raise Failure(f"{path}: {problem}; give {flag} {'|'.join(FORMATS)}")

@@ -5,43 +5,53 @@ import re
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Iterator
-from datetime import date, datetime, time
 from itertools import chain, islice
+from json import detect_encoding
 from typing import Any, Self
 
 from .._core import convert
-from .._errors import DecodeError
+from .._errors import DecodeError, ValidationError
 from .._io.files import read_chunks
-from .._io.paths import ONLY_ARRAY
+from .._io.paths import ONLY_ARRAY, parse_path
+from .._io.reading import iterate, spill_rejects
 from .._io.streams import MAX_SIZE
-from .failures import BAD_DATA, Failure, describe_decode_error, describe_os_error
+from .failures import BAD_DATA, Failure, describe_decode_error, naming_file
 from .formats import STANDARD_STREAM, choose_format
 from .terminal import Progress
+from .user_types import describe_exception
 
-# White space, and the bytes of byte-order marks and of wide encodings.
-_BEFORE_JSON = b" \t\r\n\0\xef\xbb\xbf\xfe\xff"
-_SUSPECTS = [
-    (r"\A\s*```", "the fence of a Markdown code block"),
-    (r"[:=]\xa0|\xa0=|(?m:^) *\xa0", "no-break spaces"),
-    (r"\r(?!\n)", "lines that end in a lone CR"),
-]
+_BLANKS = re.compile(r"\s*+")
+_BLANKS_AND_COMMENTS = re.compile(r"(?:\s++|//[^\r\n]*+|/\*.*?(?:\*/|\Z)|/\Z)*+", re.DOTALL)
+_LONGEST_HEAD = 1 << 20
+_FEEDER_OPTIONS = {"max_size", "on_error", "lines"}
 
 
 class Input:
-    """A context, in which a DecodeError becomes a Failure that names the file."""
+    """A context, in which a DecodeError becomes a Failure that names the file.
 
-    def __init__(self, path: str, args: Namespace) -> None:
+    `type` is that of each record, or of the one value.
+    """
+
+    def __init__(self, path: str, args: Namespace, type: Any = Any) -> None:
         self.name = "<stdin>" if path == STANDARD_STREAM else path
         self.format = choose_format(path, args.input_format, "--from")
+        self.type = type
         self.at: str | None = args.at
         self.max_size: int = args.max_size or MAX_SIZE
+        self._yaml_version: str = args.yaml_version
         if self.at is not None and not self.format.streams:
             raise Failure(f"--at does not apply to {self.format.name}, which is read whole")
+        try:
+            parse_path(self.at)
+        except ValueError as error:
+            rule = str(error).partition(":\n")[0].removeprefix("`at` ")
+            raise Failure(f"--at {rule} of {self.at!r}") from None
         is_file = path != STANDARD_STREAM and os.path.isfile(path)
         self.progress = Progress(self.name, os.path.getsize(path) if is_file else None)
         # A read may wait for long, so what is ready should be passed on first.
         self.before_read: Callable[[], None] = lambda: None
-        self.chunks = self._read(path)
+        self._has_content = False
+        self._chunks = self._read(path)
 
     def __enter__(self) -> Self:
         return self
@@ -49,12 +59,28 @@ class Input:
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
         self.progress.stop()
         if isinstance(error, DecodeError):
-            raise Failure(describe_decode_error(self.name, error), BAD_DATA) from None
+            raise Failure(self.describe(error), BAD_DATA) from None
+        is_known = isinstance(error, Failure | OSError | ImportError | MemoryError | RecursionError)
+        if isinstance(error, Exception) and not is_known and self.type is not Any:
+            # From the type's own code, such as `__post_init__`.
+            raise Failure(f"{self.name}: {describe_exception(error)}") from None
 
     @property
     def is_records(self) -> bool:
         """Whether it is a series of values even when there is just one, or none."""
         return self.format.is_lines or self.at is not None
+
+    def describe(self, error: DecodeError, with_excerpt: bool = True) -> str:
+        line = describe_decode_error(self.name, error, with_excerpt)
+        if not self._has_content and "is empty" not in line:
+            return f"{line}; the file is empty"
+        if _is_unwanted_array(error) and self.at is None and self.format.streams:
+            return f"{line}; if the items of this array are the records, give --at '$'"
+        return line
+
+    def no_value(self) -> Failure:
+        cause = "" if self._has_content else "the file is empty, so "
+        return Failure(f"{self.name}: {cause}there is no value in it", BAD_DATA)
 
     def _read(self, path: str) -> Iterator[bytes]:
         if path == STANDARD_STREAM and sys.stdin is None:
@@ -63,90 +89,90 @@ class Input:
         chunks = read_chunks(source, on_read=self.progress.advance)
         while True:
             self.before_read()
-            try:
+            had_content, self._has_content = self._has_content, True
+            with naming_file(self.name):
                 chunk = next(chunks, None)
-            except OSError as error:
-                raise Failure(describe_os_error(error, self.name)) from None
+            # If the read fails, as in a damaged archive, the file is not taken for an empty one.
+            self._has_content = had_content or bool(
+                chunk and not (self.format.is_text and chunk.isspace())
+            )
             if chunk is None:
                 return
             yield chunk
 
     def stream_json_array(self) -> None:
-        """If it is a JSON document that is an array, reads it as with `--at '$'` from now on."""
-        if self.format.name != "json" or self.at is not None:
+        """If it is a JSON document that is an array, reads it as with `--at '$'` from now on.
+
+        Unless the type is that of the array itself.
+        """
+        if not self.format.is_json_document or self.at is not None or _takes_arrays(self.type):
             return
-        head = b""
-        for chunk in self.chunks:
+        blanks = _BLANKS_AND_COMMENTS if self.format.has_comments else _BLANKS
+        head, first = b"", ""
+        for chunk in self._chunks:
             head += chunk
-            if chunk.strip(_BEFORE_JSON) or len(head) > 1 << 20:
+            text = head.decode(detect_encoding(head), "ignore").lstrip("\0")
+            if (first := blanks.sub("", text, 1)[:1]) or len(head) > _LONGEST_HEAD:
                 break
-        self.chunks = chain([head], self.chunks)
-        if head.lstrip(_BEFORE_JSON).startswith(b"["):
+        self._chunks = chain([head], self._chunks)
+        if first == "[":
             self.at = ONLY_ARRAY
 
-    def values(self, **options: Any) -> Iterator[Any]:
-        """Each top-level value, or each item at the path, with the options of `load_iter`."""
-        if not self.format.streams:
-            return self._whole(**options)
-        try:
-            found: Iterator[Any] = self.format.module.load_iter(
-                self.chunks, at=self.at, max_size=self.max_size, **options
-            )
-        except ValueError as error:
-            raise Failure(f"--at: {error}") from None
-        return found
+    def _options(self, options: dict[str, Any]) -> dict[str, Any]:
+        """The format's own are added, and those that it lacks are left out."""
+        options = {"type": self.type, "max_size": self.max_size, **options}
+        if self.format.has_comments:
+            options |= {"comments": True, "trailing_commas": True}
+        if not self.format.is_json:
+            options.pop("allow_nan", None)
+        if not self.format.is_lines:
+            options.pop("lines", None)
+        return options
 
-    def untyped_values(self, **options: Any) -> Iterator[Any]:
+    def load(self, **options: Any) -> Any:
+        """The one value of a JSON document, with the options of `load`."""
+        return self.format.module.load(self._chunks, **self._options(options))
+
+    def values(
+        self, spill: Callable[[bytes, bool], object] | None = None, **options: Any
+    ) -> Iterator[Any]:
+        """Each top-level value, or each match of the path, with the options of `load_iter`.
+
+        A format that streams gives `spill` the bytes of its bad records; see `spill_rejects`.
+        """
+        options = self._options(options)
+        if self.format.streams:
+            feeding = {name: options.pop(name) for name in _FEEDER_OPTIONS & options.keys()}
+            feeder = self.format.module.Decoder(**options).feeder(self.at, **feeding)
+            if spill:
+                spill_rejects(feeder, spill)
+            return iterate(feeder, self._chunks)
+        from . import wrapped
+
+        if self.format.name == "yaml":
+            return wrapped.yaml_values(self._chunks, version=self._yaml_version, **options)
+        return wrapped.toml_values(self._chunks, **options)
+
+    def lenient_values(self, **options: Any) -> Iterator[Any]:
         """Accepts NaN in JSON, which many programs write, but not a document that is empty."""
-        if self.format.module_name == "json":
-            options["allow_nan"] = True
-        values = self.values(**options)
+        values = self.values(allow_nan=True, **options)
         if self.format.is_document and not self.is_records:
             first = list(islice(values, 1))
-            if not first:
-                raise Failure(f"{self.name}: there is no value in it", BAD_DATA)
+            if not first and not (self._has_content and options.get("on_error")):
+                raise self.no_value()
             return chain(first, values)
         return values
 
-    def _whole(self, type: Any = Any, all_errors: bool = False, **_: Any) -> Iterator[Any]:
-        data = bytearray()
-        for chunk in self.chunks:
-            data += chunk
-            if len(data) > self.max_size:
-                raise DecodeError(f"A value is larger than max_size ({self.max_size} bytes)")
-        text = _without_mark(data)
-        try:
-            value = self.format.module.decode(text)
-        except DecodeError as error:
-            if suspect := _suspect(text if isinstance(text, bytearray) else text.encode()):
-                error.add_note(f"the file has {suspect}")
-            raise
-        if type is not Any:
-            value = convert(
-                value,
-                type,
-                builtin_types=(datetime, date, time)[: 3 if self.format.name == "toml" else 2],
-                str_keys=self.format.name == "toml",
-                all_errors=all_errors,
-            )
-        yield value
+
+def _is_unwanted_array(error: DecodeError) -> bool:
+    """Whether the whole value is an array, and the type wants something else."""
+    return isinstance(error, ValidationError) and str(error).endswith(", got `array`")
 
 
-def _suspect(text: bytes | bytearray) -> str | None:
-    """What often breaks a file that was pasted or edited, and that parsers do not name."""
+def _takes_arrays(type: Any) -> bool:
+    """Whether a type that was given describes an array."""
     try:
-        decoded = text.decode()
-    except UnicodeDecodeError:
-        return "text that is not UTF-8; it may be in a legacy encoding"
-    return next((name for pattern, name in _SUSPECTS if re.search(pattern, decoded)), None)
-
-
-def _without_mark(data: bytearray) -> bytearray | str:
-    """Text, if a byte-order mark tells its encoding."""
-    for encoding in ("utf-32-le", "utf-32-be", "utf-16-le", "utf-16-be", "utf-8"):
-        if data.startswith("\ufeff".encode(encoding)):
-            try:
-                return data.decode(encoding)[1:]
-            except UnicodeDecodeError as error:
-                raise DecodeError(str(error)) from None
-    return data
+        convert([], type)
+    except DecodeError as error:
+        return not _is_unwanted_array(error)
+    return type is not Any

@@ -6,7 +6,8 @@ import sys
 import time
 from typing import Any, Self, TextIO
 
-from .failures import Failure
+from .._io.short_writes import WholeWrites
+from .failures import Failure, naming_file
 
 # Controls other than tab and newline, line separators, and what reorders bidirectional text.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
@@ -36,6 +37,11 @@ def escape_controls(text: str) -> str:
     return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
 
 
+def _harmless(data: bytes) -> bytes:
+    """A rejected record need not be UTF-8."""
+    return escape_controls(data.decode(errors="backslashreplace")).encode()
+
+
 def one_line(message: str) -> str:
     if len(message) > _LONGEST_MESSAGE:
         half = _LONGEST_MESSAGE // 2
@@ -60,27 +66,27 @@ class Output:
 
     _CAPACITY = 1 << 16
 
-    def __init__(self, file: Any = None, to_terminal: bool = False) -> None:
+    def __init__(self, file: Any = None, to_terminal: bool = False, name: str = "") -> None:
         if file is None and sys.stdout is None:
             raise Failure("standard output is closed")
         self._file = file or sys.stdout.buffer
+        self._name = name
         self._is_standard = file is None
         self._to_terminal = to_terminal
         self._pending = bytearray()
 
     def write(self, data: bytes) -> None:
-        self._pending += escape_controls(data.decode()).encode() if self._to_terminal else data
+        self._pending += _harmless(data) if self._to_terminal else data
         if len(self._pending) >= self._CAPACITY:
             self.flush()
 
     def flush(self) -> None:
-        rest, self._pending = memoryview(self._pending), bytearray()
-        while rest:
+        data, self._pending = self._pending, bytearray()
+        with naming_file(self._name):
             # With `python -u`, standard output is raw, and may write short.
-            written = self._file.write(rest)
-            rest = rest[len(rest) if written is None else written :]
-        if self._is_standard:
-            self._file.flush()
+            WholeWrites(self._file).write(data)
+            if self._is_standard:
+                self._file.flush()
 
     def __enter__(self) -> Self:
         return self

@@ -1,21 +1,27 @@
-"""Finds the type that a command line names."""
+"""The type that a command line names."""
 
 import os
 import sys
-from functools import reduce
+from collections.abc import Callable
+from functools import partial, reduce
 from importlib import import_module
 from typing import Any
 
 from .. import json
+from .._core import Raw, to_builtins
 from .failures import Failure
+from .fitting import NATIVE_TYPES
+from .formats import Format
 
 
 def describe_exception(error: BaseException) -> str:
     return f"{type(error).__name__}: {' '.join(str(error).split())}"
 
 
-def find_type(reference: str) -> Any:
+def find_type(reference: str | None) -> Any:
     """Imports `pkg.module:Name`, looking in the current folder first, as `python -m` does."""
+    if reference is None:
+        return Any
     module_name, _, name = reference.rpartition(":")
     if not module_name or not name or module_name.endswith(".py"):
         raise Failure(f"name a type as pkg.module:Name, not as {reference!r}")
@@ -34,3 +40,9 @@ def find_type(reference: str) -> Any:
     except Exception as error:
         raise Failure(f"cannot use {reference} as a type: {describe_exception(error)}") from None
     return found
+
+
+def plain_form(type: Any, source: Format) -> Callable[[Any], Any]:
+    """Turns a value of the type into dicts and lists, and keeps what some format has a type for."""
+    hooks = {Raw: source.module.decode} if source.streams else None
+    return partial(to_builtins, builtin_types=NATIVE_TYPES, type_hooks=hooks)

@@ -10,6 +10,7 @@ import arrays
 import blobs
 import chart
 import cluster
+import command
 import documents
 import everyday_decoding
 import generated
@@ -58,6 +59,7 @@ def main() -> None:
         "blobs": lambda: blobs.race_blobs(args.seconds),
         "buffers": lambda: blobs.race_buffers(args.seconds),
         "streams": lambda: streams.race_streams(read(), args.seconds),
+        "convert": lambda: command.race_convert(args.seconds),
         "stream-memory": lambda: streams.measure_streams(args.megabytes),
         "peak-memory": lambda: peaks.measure_peaks(wide() | (read() if args.case else {})),
         "refusals": limits.measure_refusals,

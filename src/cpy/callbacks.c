@@ -43,14 +43,26 @@ PyObject *tc_callback_call(tc_callback *callback, const char *format, ...) {
     return result;
 }
 
+static PyObject *loaded_module(PyObject *name) {
+    PyObject *modules = PyImport_GetModuleDict(), *module = NULL;
+    if (!PyDict_Check(modules)) return NULL;
+#if PY_VERSION_HEX >= 0x030d0000
+    PyDict_GetItemRef(modules, name, &module);
+#else
+    module = Py_XNewRef(PyDict_GetItem(modules, name));
+#endif
+    return module;
+}
+
 PyTypeObject *tc_class_if_loaded(tc_callback *callback) {
     PyObject *object = callback->object;
     if (tc_likely(object)) return (PyTypeObject *)object;
     PyObject *name = callback->module_name;
     if (!name) name = publish(&callback->module_name, PyUnicode_InternFromString(callback->module));
-    PyObject *module = name ? PyImport_GetModule(name) : NULL;
-    if (!module) PyErr_Clear();
-    /* Not getattr, which could run Python code. */
+    if (!name) PyErr_Clear();
+    /* Neither PyImport_GetModule nor getattr: they could run Python code, whose KeyboardInterrupt
+     * would be lost here. */
+    PyObject *module = name ? loaded_module(name) : NULL;
     if (module && PyModule_Check(module))
         object = PyDict_GetItemString(PyModule_GetDict(module), callback->attribute);
     object = object && PyType_Check(object) ? Py_NewRef(object) : NULL;

@@ -243,8 +243,10 @@ bool tc_typed_gather(tc_decoder *d, int depth) {
     if (!state->gathering || state->error_count == TC_MOST_ERRORS || !PyErr_Occurred() ||
         !PyErr_ExceptionMatches(tc_errors.ValidationError))
         return false;
-    if (!state->errors && !(state->errors = PyMem_New(tc_gathered_error, TC_MOST_ERRORS)))
-        return false;
+    if (!state->errors && !(state->errors = PyMem_New(tc_gathered_error, TC_MOST_ERRORS))) {
+        Py_CLEAR(d->fault.steps);
+        return PyErr_NoMemory() != NULL;
+    }
     tc_gathered_error *entry = &state->errors[state->error_count++];
     *entry = (tc_gathered_error){PyErr_GetRaisedException(), d->fault, depth};
     if (!d->fault.steps) entry->fault.position = 0;

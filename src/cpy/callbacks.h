@@ -52,16 +52,20 @@
     X(numpy_unpack, "tercel._numpy.annotations", "unpack")                         \
     X(as_exact_objects, "tercel._numpy.values", "as_exact_objects")                \
     X(as_printed_objects, "tercel._numpy.values", "as_printed_objects")            \
+    X(form_of_class, "tercel._screening", "form_of_class")                         \
+    X(members_are_values, "tercel._screening", "members_equal_their_values")       \
     X(deferred_annotations, "tercel._struct", "deferred_annotations")              \
     X(is_class_variable, "tercel._struct", "is_class_variable")                    \
     X(warn_of_default, "tercel._struct", "warn_of_default")                        \
     X(rebuild_struct, "tercel._struct", "rebuild")                                 \
     X(refuse_abstract, "tercel._struct", "refuse_abstract")                        \
     X(renamed, "tercel._struct", "renamed")                                        \
+    X(adapted_encoder, "tercel._types.adapted", "encoder_for")                     \
     X(compile_plan, "tercel._types.compiler", "compile_plan")                      \
     X(decimal_context, "tercel._types.decimal_constraints", "TRAPPING")            \
     X(is_float_multiple, "tercel._types.decimal_constraints", "is_float_multiple") \
     X(unmet_constraint, "tercel._types.decimal_constraints", "unmet_constraint")   \
+    X(form_of_type, "tercel._types.encoding", "form_of_type")                      \
     X(missing_default, "tercel._types.nodes", "MISSING")                           \
     X(uuid_unknown_safety, "tercel._types.stdlib", "UNKNOWN_SAFETY")               \
     X(adapt, "tercel._types.stdlib", "adapt")                                      \

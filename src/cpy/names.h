@@ -18,6 +18,8 @@
     X(default)                \
     X(keys)                   \
     X(items)                  \
+    X(nanosecond)             \
+    X(nanoseconds)            \
     X(normalize)              \
     X(option)                 \
     X(value)                  \
@@ -27,6 +29,8 @@
     X(__dict__)               \
     X(__weakref__)            \
     X(__tercel_cached_hash__) \
+    X(__tercel_codec__)       \
+    X(__tercel_form__)        \
     X(__init__)               \
     X(__new__)                \
     X(__slots__)              \

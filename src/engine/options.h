@@ -32,6 +32,7 @@ typedef struct {
     PyObject *decimal_hook;
     PyObject *type_hooks;
     PyObject *type;
+    PyObject *form;                 /* what encoding makes of `type`, which the caller holds */
     PyObject *at;                   /* a path, as text */
     PyObject *path;                 /* its steps, which the caller holds; NULL if there are none */
     PyObject *object;               /* what convert is given */

@@ -20,9 +20,10 @@ typedef struct {
     tc_span digits;  /* if it was text */
 } origin;
 
-/* What the node makes out of another type. In convert, `builtin_types` come only as themselves. */
+/* What the node makes out of another type. In convert, `builtin_types` come only as themselves,
+ * except as keys that must be text. */
 static tc_kinds converted(const tc_decoder *d, const tc_node *node) {
-    if (tc_likely(!d->options->builtin_types)) return node->makes;
+    if (tc_likely(!d->options->builtin_types) || d->typed.in_text_key) return node->makes;
     return node->makes & ~((tc_kinds)d->options->builtin_types & ~tc_typed_lax(d, node));
 }
 

@@ -60,19 +60,37 @@ bool tc_collector_take_hold(tc_collector_hold *hold) {
     return PY_VERSION_HEX < 0x030c0000 && PyGC_Disable();
 }
 
-void tc_collector_release(tc_collector_hold *hold, bool was_paused) {
-    if (was_paused) PyGC_Enable();
-    generation *young = generations;
-    if (!young) return;
-    tc_held_young_count = NULL;
-    bool is_due = young->count > young->threshold && young->threshold > 0 && PyGC_IsEnabled();
-    if (is_due) promote_young(generations);
-    move_ring(&hold->older, &young->head);
+static bool is_due(void) {
+    const generation *young = generations;
+    return young->count > young->threshold && young->threshold > 0 && PyGC_IsEnabled();
+}
+
+static void request_collection(void) {
     /* On 3.11 that would collect here and now, and the caller's next allocation does it anyway. */
-    if (PY_VERSION_HEX < 0x030c0000 || !is_due || PyErr_Occurred()) return;
+    if (PY_VERSION_HEX < 0x030c0000 || PyErr_Occurred()) return;
     PyObject *request = allocate_list();
     if (!request) PyErr_Clear();
     Py_XDECREF(request);
+}
+
+void tc_collector_release(tc_collector_hold *hold, bool was_paused) {
+    if (was_paused) PyGC_Enable();
+    if (!generations) return;
+    tc_held_young_count = NULL;
+    bool promotes = is_due();
+    if (promotes) promote_young(generations);
+    move_ring(&hold->older, &generations[0].head);
+    if (promotes) request_collection();
+}
+
+int tc_collector_check_signals(void) {
+    if (!generations) return PyErr_CheckSignals();
+    int owed = generations[0].count;
+    generations[0].count = 0;
+    int status = PyErr_CheckSignals();
+    generations[0].count += owed;
+    if (is_due()) request_collection();
+    return status;
 }
 
 /* Writes nothing through `all`, which is what follows the newest tracked object. */

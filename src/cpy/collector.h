@@ -36,6 +36,10 @@ int tc_collector_init(void);
 bool tc_collector_take_hold(tc_collector_hold *hold);
 void tc_collector_release(tc_collector_hold *hold, bool was_paused);
 
+/* PyErr_CheckSignals, outside a hold. From 3.12 that also runs a collection that is due; where it
+ * can, this leaves that until the call has ended. A handler finds the collector working. */
+int tc_collector_check_signals(void);
+
 /* The young generation's count of allocations during a hold, or else NULL. */
 extern TC_INTERNAL int *tc_held_young_count;
 

@@ -70,7 +70,15 @@ TC_INLINE PyObject *tc_str_from_ascii(const uint8_t *text, size_t size) {
 
 /* NULL with no exception set if the text is not UTF-8. */
 TC_OUTLINE PyObject *tc_str_from_utf8(const uint8_t *text, size_t size) {
-    tc_utf8_extent extent = tc_utf8_measure(text, size);
+    /* The binary readers do not look into long text, which is mostly ASCII. */
+    size_t ascii = 0;
+    for (; size - ascii > TC_VEC_SIZE; ascii += TC_VEC_SIZE)
+        if (tc_vec_high(tc_vec_load(text + ascii))) goto measure;
+    if (ascii > 0 && !tc_vec_high(tc_vec_load(text + size - TC_VEC_SIZE)))
+        return tc_str_from_ascii(text, size);
+measure:;
+    tc_utf8_extent extent = tc_utf8_measure(text + ascii, size - ascii);
+    extent.count += ascii;
     if (extent.ceiling == 0x7f) return tc_str_from_ascii(text, size);
     if (tc_unlikely(extent.ceiling == 0)) return NULL;
     PyObject *str = PyUnicode_New((Py_ssize_t)extent.count, extent.ceiling);

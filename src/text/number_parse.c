@@ -57,6 +57,17 @@ static tc_number to_float(significand digits, int64_t exponent, bool negative, c
     return (tc_number){TC_NUMBER_FLOAT, end, .real = tc_double_from_bits(bits)};
 }
 
+tc_number tc_parse_number_near_end(const uint8_t *start, const uint8_t *end) {
+    enum { SAFE_DIGITS = 18 };
+    const uint8_t *p = start, *stop = end - start > SAFE_DIGITS ? start + SAFE_DIGITS : end;
+    int64_t value = 0;
+    for (; p < stop && tc_is_digit(*p); p++) value = value * 10 + (*p - '0');
+    if (p == start || p == stop || *p == '.' || (*p | 0x20) == 'e' ||
+        (*start == '0' && p > start + 1))
+        return tc_parse_number_plain(start, end);
+    return (tc_number){TC_NUMBER_INT, p, .integer = value};
+}
+
 tc_number tc_parse_number_plain(const uint8_t *p, const uint8_t *end) {
     bool negative = *p == '-';
     const uint8_t *first = p + negative;

@@ -27,6 +27,9 @@ typedef struct {
 /* Any number at p < end, a byte at a time. */
 tc_number tc_parse_number_plain(const uint8_t *p, const uint8_t *end);
 
+/* The same, with a short cut for the natural numbers that small messages are full of. */
+tc_number tc_parse_number_near_end(const uint8_t *start, const uint8_t *end);
+
 TC_INLINE bool tc_is_digit(uint8_t byte) { return (uint8_t)(byte - '0') < 10; }
 
 /* The bits of the double nearest to significand * 10^exponent, after Eisel and Lemire. False for
@@ -134,7 +137,7 @@ TC_INLINE uint64_t tc_non_digits(const uint8_t *p) {
  * it ends, so that reading on does not wait for its value. */
 TC_INLINE tc_number tc_parse_number(const uint8_t *start, const uint8_t *end) {
     enum { WIDEST_READ = 1 + 18 + 1 + 24 };
-    if (tc_unlikely(end - start < WIDEST_READ)) return tc_parse_number_plain(start, end);
+    if (tc_unlikely(end - start < WIDEST_READ)) return tc_parse_number_near_end(start, end);
     uint64_t negative = *start == '-', bits;
     uint64_t stops = tc_non_digits(start) ^ negative;
     const uint8_t *first = start + negative, *p = start + tc_trailing_zeros(stops);

@@ -5,6 +5,7 @@ import gc
 import operator
 import signal
 import sys
+import time
 from functools import partial
 
 import pytest
@@ -71,6 +72,15 @@ def test_an_interrupt_ends_the_call_and_leaks_nothing(fmt, value):
         blocks.append(sys.getallocatedblocks())
     assert blocks[-1] - blocks[-2] < 20
     assert gc.isenabled()
+
+
+def test_every_look_for_signals_lets_a_handler_run(on_signal):
+    """The hook uses up the interval between looks, and then leaves a signal pending."""
+    message = bytearray(tercel.json.encode([[7] * COUNT, 0.5, 0.25, [7] * COUNT, "before"]))
+    on_signal(lambda *_: message.__setitem__(slice(None), message.replace(b"before", b"after!")))
+    actions = iter([partial(time.sleep, 0.05), _thread.interrupt_main])
+    hook = partial(next, map(operator.call, actions))
+    assert tercel.json.decode(message, float_hook=hook)[-1] == "after!"
 
 
 def test_a_handler_may_turn_the_collector_off(on_signal):

@@ -63,7 +63,7 @@ static bool run_signal_handlers(tc_decoder *d) {
     if (!tc_signals_due(&d->signal_deadline)) return true;
     bool was_held = d->holds_collector;
     tc_decoder_call_out(d);
-    if (PyErr_CheckSignals() < 0) return false;
+    if (tc_collector_check_signals() < 0) return false;
     if (was_held) tc_decoder_hold_collector(d);
     return true;
 }

@@ -22,6 +22,7 @@ TC_UNUSED static const tc_dialect tc_reader_dialect = {
     .null_name = "null", .has_text_keys = true, .freezes_keys = true, .raw_is_map = true};
 
 #include "engine/contracts/reader.h"
+#include "formats/bson/scanner.h"
 
 TC_INLINE tc_cursor input_end(const tc_reader *r) { return r->d.input.data + r->d.input.size; }
 

@@ -14,18 +14,31 @@ TC_INLINE tc_cursor start_of_last_word(tc_cursor start, tc_cursor p) {
     return p;
 }
 
+/* Those of a block's quotes that have an odd number of backslashes before them. */
+TC_INLINE uint64_t escaped_quotes(tc_cursor start, tc_cursor block, uint64_t suspects) {
+    uint64_t escaped = 0;
+    for (; suspects; suspects &= suspects - 1) {
+        tc_cursor quote = block + tc_trailing_zeros(suspects), p = quote;
+        while (p > start && p[-1] == '\\') p--;
+        if ((quote - p) % 2) escaped |= lowest_bit(suspects);
+    }
+    return escaped;
+}
+
 /* It looks only at quotes and brackets. Where those mislead it, reading finds a fault first. */
 TC_OUTLINE bool tc_read_find_cut(tc_reader *r, tc_cut *cut) {
     tc_cursor end = r->d.end, last_quote = NULL;
-    escape_state escapes = {0, NULL};
-    uint64_t in_string = 0, ignored = 0;
+    uint64_t in_string = 0;
     size_t depth = 0;
     for (size_t offset = 0; offset < r->d.input.size; offset += BLOCK) {
         tc_cursor block = r->d.input.data + offset;
         block_bytes bytes = load_block(block, end);
-        uint64_t quotes = BLOCK_IS(bytes, '"'), backslashes = BLOCK_IS(bytes, '\\');
-        if (backslashes | escapes.first_is_escaped)
-            quotes &= ~scan_escapes(block, end, backslashes, &escapes, &ignored);
+        if (offset % (1 << 20) == 0 && offset > 0 && !tc_decoder_look_for_signals(&r->d))
+            return false;
+        uint64_t quotes = BLOCK_IS(bytes, '"');
+        if (in_string && !quotes) continue;
+        uint64_t suspects = quotes & (BLOCK_IS(bytes, '\\') << 1 | 1);
+        if (tc_unlikely(suspects)) quotes &= ~escaped_quotes(r->d.input.data, block, suspects);
         if (quotes) last_quote = block + BLOCK - 1 - tc_leading_zeros(quotes);
         uint64_t strings = running_parity(quotes) ^ in_string;
         in_string = 0 - (strings >> 63);
@@ -37,8 +50,6 @@ TC_OUTLINE bool tc_read_find_cut(tc_reader *r, tc_cut *cut) {
             cut->containers[tc_min(depth, TC_MAX_DEPTH)] = block + at;
             depth += 2 * (openers >> at & 1) - 1;
         }
-        if (offset % (1 << 20) == 0 && offset > 0 && !tc_decoder_look_for_signals(&r->d))
-            return false;
     }
     cut->depth = depth <= TC_MAX_DEPTH ? (int)depth : 0;
     cut->scalar = in_string ? last_quote : start_of_last_word(r->d.input.data, end);

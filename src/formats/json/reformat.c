@@ -52,7 +52,7 @@ static uint8_t *copy_value(reformatter *f, uint8_t *out, int depth) {
     for (size_t i = 0; out; i++) {
         int more =
             is_map ? tc_read_map_next(r, &r->d.at, 0, i) : tc_read_seq_next(r, &r->d.at, 0, i);
-        if (more < 0) return NULL;
+        if (more < 0 || !tc_decoder_tick(&r->d, 1)) return NULL;
         if (more == 0)
             return put_text(f, i ? put_new_line(f, out, depth) : out, is_map ? "}" : "]");
         if (i > 0) out = put_text(f, out, f->indent == 0 ? ", " : ",");

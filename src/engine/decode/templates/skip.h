@@ -231,11 +231,6 @@ static bool source_skip(tc_reader *r, int depth) {
     return skipped;
 }
 
-TC_INLINE size_t source_skip_unknown(TC_UNUSED tc_reader *r, TC_UNUSED const tc_model *model,
-                                     TC_UNUSED size_t frame, size_t index, TC_UNUSED int depth) {
-    return index;
-}
-
 TC_OUTLINE size_t source_skip_run(tc_reader *r, const tc_model *model, tc_cursor entry,
                                   size_t frame, size_t index, int depth) {
     if (model->extra || model->forbids_unknown ||

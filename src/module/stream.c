@@ -8,7 +8,7 @@ TC_INLINE tc_outcome step(tc_stream *self, PyObject **value) {
     switch (self->stage) {
     case BETWEEN_MESSAGES: return self->in_line ? WAITS : tc_stream_between_messages(self, value);
     case OPENING: return tc_stream_open(self);
-    case IN_FRAME: return tc_stream_go_through_frame(self);
+    case IN_FRAME: return tc_stream_go_through_frame(self, value);
     case IN_KEY: return tc_stream_pass_key(self);
     case SKIPPING: return tc_stream_skip(self);
     case IN_RECORD: return tc_stream_pass_record(self, value);
@@ -21,23 +21,26 @@ TC_INLINE tc_outcome step(tc_stream *self, PyObject **value) {
 }
 
 /* The window may hold hundreds of megabytes, and `list.extend` runs no signal handlers. */
-static int check_signals(tc_stream *self, uint64_t offset) {
+static int check_signals(tc_stream *self) {
+    enum { BYTES_BETWEEN_CHECKS = 1 << 16 };
+    uint64_t offset = tc_split_offset(&self->split, self->split.at);
+    if (offset - self->last_signal_check < BYTES_BETWEEN_CHECKS) return 0;
     self->last_signal_check = offset;
     return tc_signals_due(&self->signal_deadline) ? PyErr_CheckSignals() : 0;
 }
 
-tc_outcome tc_stream_run(tc_stream *self, PyObject **value) {
-    enum { BYTES_BETWEEN_CHECKS = 1 << 16 };
-    tc_outcome last = GOES_ON;
-    while (!*value && last == GOES_ON) {
-        uint64_t offset = tc_split_offset(&self->split, self->split.at);
-        if (tc_unlikely(offset - self->last_signal_check > BYTES_BETWEEN_CHECKS) &&
-            check_signals(self, offset) < 0)
+TC_INLINE tc_outcome run(tc_stream *self, PyObject **value) {
+    enum { STEPS_BETWEEN_CHECKS = 8 };
+    tc_outcome last;
+    do {
+        if (tc_unlikely(++self->steps % STEPS_BETWEEN_CHECKS == 0) && check_signals(self) < 0)
             return FAILED;
         last = step(self, value);
-    }
+    } while (!*value && last == GOES_ON);
     return last;
 }
+
+tc_outcome tc_stream_run(tc_stream *self, PyObject **value) { return run(self, value); }
 
 static bool is_idle(const tc_stream *self) {
     if (self->busy) PyErr_SetString(PyExc_RuntimeError, "The stream is already being read");
@@ -59,7 +62,7 @@ static PyObject *stream_next(tc_stream *self) {
     if (!is_idle(self)) return NULL;
     PyObject *value = NULL;
     self->busy = true;
-    tc_outcome last = tc_stream_run(self, &value);
+    tc_outcome last = run(self, &value);
     if (tc_unlikely(last != GOES_ON) &&
         (last == FAILED || self->stage == STOPPED || tc_stream_shrink(self) < 0))
         stop(self);
@@ -164,7 +167,8 @@ static PyObject *stream_spill_rejects(tc_stream *self, PyObject *spill) {
 static PyObject *stream_start(tc_stream *self, PyObject *args) {
     int keys, lines, single, one_message;
     PyObject *checker;
-    if (!PyArg_ParseTuple(args, "ppppO", &keys, &lines, &single, &one_message, &checker)) return NULL;
+    if (!PyArg_ParseTuple(args, "ppppO", &keys, &lines, &single, &one_message, &checker))
+        return NULL;
     TC_LOCK(self);
     bool checks = lines && self->path;
     if (self->window || self->levels || self->messages || (keys && (single || !self->path)) ||

@@ -8,6 +8,7 @@ import pytest
 
 import tercel
 from support.streams import chunked, cut_at_random, read_past_errors, read_until_error, stream_of
+from support.values import mutations
 from tercel import cbor, json, msgpack
 
 KEYS = ["a", "b", "0", "1", "*", "", 'é"\\/~\n', "k" * 40, "long" * 70]
@@ -130,6 +131,22 @@ def test_load_against_a_plain_walk_and_decode(fmt):
         typed = {"at": at, "type": dict[str, list[int]], "all_errors": True}
         assert outcome(fmt.load, [data], **typed) == outcome(fmt.decode, data, **typed), at
     assert 150 < found < 290
+
+
+@pytest.mark.parametrize("at", ["$[*][*]", "$[*].b", "$[*].absent"])
+def test_the_search_for_a_key_agrees_with_the_steps_that_it_spares(at):
+    """Only a whole chunk takes the fast path, which needs a vector of bytes ahead."""
+
+    def outcome(chunks, **options):
+        errors = []
+        values, last = read_until_error(json, chunks, on_error=errors.append, at=at, **options)
+        return values, [(str(e), e.record, e.pos) for e in [*errors, last] if e]
+
+    row = {"a": 12.5, "é": 'x"', "c": [1, {"b": "]"}], "b": True, "d": -1e30, "k" * 35: "y" * 35}
+    data = json.encode([row, row]) + json.encode([row], indent=1)
+    for number, damaged in enumerate(map(bytes, mutations(data, 6, 300, b'{}[]",:\n\\ 1e\xc3\1'))):
+        options = {"keys": number % 2, "max_size": 36 + number % 3, "max_depth": 3 + number % 7}
+        assert outcome([damaged], **options) == outcome(chunked(damaged, 5), **options), damaged
 
 
 def test_load_reads_one_whole_message(fmt):

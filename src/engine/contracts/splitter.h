@@ -71,6 +71,13 @@ typedef struct {
     uint64_t outer[TC_MAX_DEPTH + 2]; /* a word for each open container of the value */
 } tc_split;
 
+/* Which keys a search stops at. */
+typedef struct {
+    bool any;            /* that is ASCII. Another counts as rare */
+    const uint8_t *name; /* if not any, its UTF-8; NULL for none */
+    size_t size;
+} tc_split_wanted;
+
 typedef struct {
     bool is_text;
 
@@ -86,6 +93,12 @@ typedef struct {
     tc_split_status (*next)(tc_split *s, tc_split_frame *frame);
     /* Narrows a whole key to its UTF-8, which is not validated. False leaves it to the decoder. */
     bool (*plain_key)(const uint8_t **start, const uint8_t **end);
+    /* A fast path for `next` and `value`, from the start of a key; it may be NULL. It passes whole
+     * entries that are not wanted, and counts them in the frame. True if it has come to the value
+     * of a wanted key, whose bytes are then given as by `plain_key`. False if it has stopped at
+     * anything rare, either where it started or after a value. */
+    bool (*find_key)(tc_split *s, tc_split_frame *frame, const tc_split_wanted *wanted,
+                     const uint8_t **start, const uint8_t **end);
     /* Passes what still belongs to a malformed message. May be NULL. */
     tc_split_status (*recover)(tc_split *s);
 } tc_splitter;

@@ -373,7 +373,8 @@ TC_INLINE tc_split_status start_value(tc_split *s) {
         s->at++;
         return split_string(s);
     }
-    if (s->nested && !tc_is_digit(first) && is_one_of(first, ",:]}/#"))
+    if (s->nested && (first == ',' || first == ':' || first == ']' || first == '}' ||
+                      first == '/' || first == '#'))
         return tc_split_broken(s, "invalid character");
     s->value.phase = IN_WORD;
     s->value.depth = first == 'f' ? 4 : first == 't' || first == 'n' ? 3 : SIZE_MAX;
@@ -420,7 +421,7 @@ static tc_split_status split_recover(tc_split *s) {
 static tc_split_status split_open(tc_split *s, TC_UNUSED tc_split_frame *frame) {
     if (s->at == s->end) return TC_SPLIT_MORE;
     if (*s->at == '[' || *s->at == '{') return *s->at++ == '[' ? TC_SPLIT_SEQ : TC_SPLIT_MAP;
-    bool scalar = tc_is_digit(*s->at) || is_one_of(*s->at, "\"-tfnNI");
+    bool scalar = tc_is_digit(*s->at) || *s->at == '"' || is_one_of(*s->at, "-tfnNI");
     return scalar ? TC_SPLIT_OK : tc_split_broken(s, "invalid character");
 }
 
@@ -470,6 +471,70 @@ static bool plain_key(const uint8_t **start, const uint8_t **end) {
     return is_plain;
 }
 
+/* The fast path through an object. Each of these returns NULL unless all is plain and has come. */
+
+/* The closing quote of a string without escapes or control characters, from after its first. */
+TC_INLINE const uint8_t *end_of_plain_string(const uint8_t *p, const uint8_t *end,
+                                             bool only_ascii) {
+    for (; end - p >= TC_VEC_SIZE; p += TC_VEC_SIZE) {
+        tc_vec v = tc_vec_load(p);
+        uint64_t marks = lanes_of_either(v, '"', '\\') | tc_hits_mask(tc_vec_below(v, ' '));
+        if (only_ascii) marks |= tc_vec_high(v);
+        if (marks) return p[tc_trailing_zeros(marks)] == '"' ? p + tc_trailing_zeros(marks) : NULL;
+    }
+    return NULL;
+}
+
+/* The first byte from p that is not whitespace. */
+TC_INLINE const uint8_t *next_mark(const uint8_t *p, const uint8_t *end) {
+    if (tc_unlikely(p == end || *p <= ' ') && (p = tc_skip_spaces(p, end)) == end) return NULL;
+    return p;
+}
+
+TC_INLINE const uint8_t *after_mark(const uint8_t *p, const uint8_t *end, uint8_t mark) {
+    return (p = next_mark(p, end)) && *p == mark ? next_mark(p + 1, end) : NULL;
+}
+
+TC_INLINE const uint8_t *end_of_inner_value(tc_split *s, const uint8_t *p) {
+    const uint8_t *end = s->end;
+    if (*p == '"') {
+        const uint8_t *quote = end_of_plain_string(p + 1, end, false);
+        if (tc_likely(quote)) return quote + 1;
+    } else if (tc_is_digit(*p)) {
+        while (++p < end && (tc_is_digit(*p) || *p == '.')) continue;
+        return p < end && ends_word(s, *p) ? p : NULL;
+    }
+    const uint8_t *start = s->at;
+    s->at = p;
+    p = split_value(s) == TC_SPLIT_OK ? s->at : NULL;
+    s->at = start;
+    s->value = (struct tc_split_progress){0};
+    return p;
+}
+
+static bool find_key(tc_split *s, tc_split_frame *frame, const tc_split_wanted *wanted,
+                     const uint8_t **start, const uint8_t **stop) {
+    const uint8_t *p = s->at, *end = s->end;
+    if (s->comments) return false;
+    do {
+        const uint8_t *quote = end_of_plain_string(++p, end, wanted->any);
+        const uint8_t *value = quote ? after_mark(quote + 1, end, ':') : NULL;
+        if (!value) return false;
+        if (wanted->any || (wanted->name && (size_t)(quote - p) == wanted->size &&
+                            memcmp(p, wanted->name, wanted->size) == 0)) {
+            *start = p;
+            *stop = quote;
+            s->at = value;
+            frame->index++;
+            return true;
+        }
+        if (!(p = end_of_inner_value(s, value))) return false;
+        s->at = p;
+        frame->index += 2;
+    } while ((p = after_mark(p, end, ',')) && *p == '"');
+    return false;
+}
+
 TC_DEFINE_SPLITTER(json, .is_text = true, .gap = split_gap, .value = split_value,
                    .open = split_open, .kind = kind_of, .next = split_next, .plain_key = plain_key,
-                   .recover = split_recover);
+                   .find_key = find_key, .recover = split_recover);

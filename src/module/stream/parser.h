@@ -59,8 +59,7 @@ typedef struct {
     /* Its step. A name and an index are both set for a step of a JSON Pointer. */
     PyObject *step; /* borrowed from the path; None for the items of the last array */
     PyObject *name; /* borrowed, or NULL */
-    const char *utf8;
-    size_t utf8_size;
+    tc_split_wanted wanted;
     uint64_t index; /* UINT64_MAX if it has none */
     bool is_wildcard, takes_map, takes_seq;
 
@@ -92,6 +91,7 @@ typedef struct {
     uint64_t line, column, record, messages;
     uint64_t last_signal_check; /* an offset */
     int64_t signal_deadline;
+    unsigned steps;
 
     tc_stage stage;
     bool busy;
@@ -175,10 +175,10 @@ tc_outcome tc_stream_recover(tc_stream *self);
 /* path.c */
 /* Makes the levels of self->path. */
 int tc_stream_load_path(tc_stream *self);
-/* Starts on a value that the path has led to so far: a message, or a match of an open level. */
+/* Starts the path at a message. */
 void tc_stream_enter(tc_stream *self);
 tc_outcome tc_stream_open(tc_stream *self);
-tc_outcome tc_stream_go_through_frame(tc_stream *self);
+tc_outcome tc_stream_go_through_frame(tc_stream *self, PyObject **value);
 tc_outcome tc_stream_pass_key(tc_stream *self);
 
 /* lines.c */

@@ -1,4 +1,5 @@
 /* Following a path through the containers of a message, without keeping what lies off it. */
+#include "cpy/str.h"
 #include "io/fault.h"
 #include "module/stream/parser.h"
 
@@ -10,16 +11,16 @@ static int load_step(tc_level *level, PyObject *step) {
     PyObject *name = is_pair ? PyTuple_GET_ITEM(step, 0) : step;
     PyObject *index = is_pair ? PyTuple_GET_ITEM(step, 1) : step;
     *level = (tc_level){.step = step, .index = UINT64_MAX};
-    level->is_wildcard = step == Py_Ellipsis || step == Py_None;
+    level->is_wildcard = level->wanted.any = step == Py_Ellipsis || step == Py_None;
     level->takes_map = step == Py_Ellipsis || PyUnicode_Check(name);
     level->takes_seq = level->is_wildcard || PyLong_Check(index);
     if (PyLong_Check(index)) level->index = PyLong_AsUnsignedLongLongMask(index);
     if (!PyUnicode_Check(name)) return 0;
     Py_ssize_t size = 0;
     level->name = name;
-    level->utf8 = PyUnicode_AsUTF8AndSize(name, &size);
-    level->utf8_size = (size_t)size;
-    return level->utf8 ? 0 : -1;
+    level->wanted.name = (const uint8_t *)PyUnicode_AsUTF8AndSize(name, &size);
+    level->wanted.size = (size_t)size;
+    return level->wanted.name ? 0 : -1;
 }
 
 int tc_stream_load_path(tc_stream *self) {
@@ -39,9 +40,13 @@ int tc_stream_load_path(tc_stream *self) {
     return 0;
 }
 
+TC_INLINE void enter(tc_stream *self) {
+    tc_stream_begin(self, self->open_count == self->level_count ? IN_RECORD : OPENING);
+}
+
 void tc_stream_enter(tc_stream *self) {
     self->split.resuming = false;
-    tc_stream_begin(self, self->open_count == self->level_count ? IN_RECORD : OPENING);
+    enter(self);
 }
 
 /* The stage is already set to pass the rest of the message. If that is the only one, the mistake is
@@ -104,31 +109,10 @@ static bool gives_key(const tc_stream *self) {
     return self->yields_keys && self->open_count - 1 == self->last_wildcard;
 }
 
-tc_outcome tc_stream_go_through_frame(tc_stream *self) {
-    tc_level *level = &self->levels[self->open_count - 1];
-    tc_split_frame *frame = &level->frame;
-    tc_split_status status = self->splitter->next(&self->split, frame);
-    if (status == TC_SPLIT_END) return close_frame(self);
-    if (status != TC_SPLIT_OK) return tc_stream_stalled(self, status);
-    if (frame->is_map && frame->index % 2 == 0) {
-        bool is_read = !level->is_done && (!level->is_wildcard || gives_key(self));
-        level->takes_next = level->is_wildcard;
-        tc_stream_begin(self, is_read ? IN_KEY : SKIPPING);
-        return GOES_ON;
-    }
-    bool matches =
-        frame->is_map ? level->takes_next : level->is_wildcard || frame->index == level->index;
-    if (level->is_done || !matches) {
-        tc_stream_begin(self, SKIPPING);
-        return GOES_ON;
-    }
-    level->is_done = !level->is_wildcard;
-    if (!frame->is_map && gives_key(self)) {
-        Py_XSETREF(self->key, PyLong_FromUnsignedLongLong(frame->index));
-        if (!self->key) return FAILED;
-    }
-    tc_stream_enter(self);
-    return GOES_ON;
+/* Whether an error for a missing name would list the next key of the innermost level. */
+static bool lists_key(const tc_stream *self, const tc_level *level) {
+    return self->open_count <= self->first_wildcard && !level->is_done &&
+           level->frame.index / 2 < LISTED_KEYS;
 }
 
 /* Arrays become tuples, as in the keys of a decoded map. Steals the key, which may be NULL. */
@@ -193,12 +177,11 @@ static tc_outcome keep_key(tc_stream *self, tc_level *level) {
 
 static tc_outcome match_key(tc_stream *self, tc_level *level) {
     const uint8_t *start = self->kept, *end = self->split.at;
-    bool is_listed =
-        self->open_count <= self->first_wildcard && level->frame.index / 2 < LISTED_KEYS;
+    bool is_listed = lists_key(self, level);
     PyObject *key = NULL;
     if (self->splitter->plain_key(&start, &end)) {
-        level->takes_next = (size_t)(end - start) == level->utf8_size &&
-                            memcmp(start, level->utf8, level->utf8_size) == 0;
+        level->takes_next = (size_t)(end - start) == level->wanted.size &&
+                            memcmp(start, level->wanted.name, level->wanted.size) == 0;
         if (is_listed && !level->takes_next &&
             !(key = PyUnicode_DecodeUTF8((const char *)start, end - start, "replace")))
             return FAILED;
@@ -225,7 +208,7 @@ tc_outcome tc_stream_pass_key(tc_stream *self) {
     size_t size = (size_t)(s->at - self->kept);
     if (level->is_wildcard && tc_unlikely(size > self->max_size))
         return refuse_key(self, level, tc_stream_too_large(self, s->at), status == TC_SPLIT_OK);
-    if (!level->is_wildcard && size > level->utf8_size * LONGEST_ESCAPE + LONGEST_FRAMING) {
+    if (!level->is_wildcard && size > level->wanted.size * LONGEST_ESCAPE + LONGEST_FRAMING) {
         /* It cannot be the name, so it need not be kept. */
         self->kept = NULL;
         self->stage = SKIPPING;
@@ -234,4 +217,57 @@ tc_outcome tc_stream_pass_key(tc_stream *self) {
     if (self->kept) return level->is_wildcard ? keep_key(self, level) : match_key(self, level);
     tc_stream_end_value(self);
     return GOES_ON;
+}
+
+/* The fast path from the start of a key. 1 if it has reached a value on the path; 0 if the stage is
+ * set for whatever is next; -1 for an error. */
+TC_INLINE int find_key(tc_stream *self, tc_level *level) {
+    tc_split *s = &self->split;
+    tc_split_frame *frame = &level->frame;
+    const uint8_t *before = s->at, *start = NULL, *end = NULL;
+    uint64_t index = frame->index;
+    bool is_read = !level->is_done && (!level->is_wildcard || gives_key(self));
+    tc_split_wanted wanted = {0};
+    if (!level->is_done) wanted = level->wanted;
+    if (self->splitter->find_key && !lists_key(self, level) &&
+        self->splitter->find_key(s, frame, &wanted, &start, &end)) {
+        if (!gives_key(self)) return 1;
+        /* With its quotes it may be too large, and then it is read again, to be refused. */
+        if (tc_likely((size_t)(end - start) + 2 <= self->max_size)) {
+            Py_XSETREF(self->key, tc_str_from_ascii(start, (size_t)(end - start)));
+            return self->key ? 1 : -1;
+        }
+        s->at = before;
+        frame->index = index;
+    }
+    level->takes_next = level->is_wildcard;
+    if (s->at == before) tc_stream_begin(self, is_read ? IN_KEY : SKIPPING);
+    return 0;
+}
+
+tc_outcome tc_stream_go_through_frame(tc_stream *self, PyObject **value) {
+    tc_level *level = &self->levels[self->open_count - 1];
+    tc_split_frame *frame = &level->frame;
+    tc_split_status status = self->splitter->next(&self->split, frame);
+    if (status == TC_SPLIT_END) return close_frame(self);
+    if (status != TC_SPLIT_OK) return tc_stream_stalled(self, status);
+    bool matches = level->takes_next;
+    if (!frame->is_map) {
+        matches = level->is_wildcard || frame->index == level->index;
+    } else if (frame->index % 2 == 0) {
+        int found = find_key(self, level);
+        if (found <= 0) return found < 0 ? FAILED : GOES_ON;
+        matches = true;
+    }
+    if (level->is_done || !matches) {
+        tc_stream_begin(self, SKIPPING);
+        return GOES_ON;
+    }
+    level->is_done = !level->is_wildcard;
+    if (!frame->is_map && gives_key(self)) {
+        Py_XSETREF(self->key, PyLong_FromUnsignedLongLong(frame->index));
+        if (!self->key) return FAILED;
+    }
+    enter(self);
+    return self->stage == IN_RECORD ? tc_stream_pass_record(self, value) : tc_stream_open(self);
 }

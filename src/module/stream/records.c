@@ -168,8 +168,13 @@ static tc_outcome refuse_content(tc_stream *self, const uint8_t *end) {
 }
 
 static PyObject *paired_with_key(const tc_stream *self, PyObject *value) {
-    PyObject *pair = PyTuple_Pack(2, self->key, value);
-    Py_DECREF(value);
+    PyObject *pair = PyTuple_New(2);
+    if (!pair) {
+        Py_DECREF(value);
+        return NULL;
+    }
+    PyTuple_SET_ITEM(pair, 0, Py_NewRef(self->key));
+    PyTuple_SET_ITEM(pair, 1, value);
     return pair;
 }
 

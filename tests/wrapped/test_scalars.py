@@ -269,13 +269,13 @@ tercel.json.decode(tercel.json.encode(job), type=Job)
 def use():
     assert tercel.yaml.encode(job) == b"day: 2030-01-02\\nat: 2030-01-02 03:04:05\\n"
     assert tercel.toml.encode(job) == b"day = 2030-01-02\\nat = 2030-01-02 03:04:05\\n"
+    for module in tercel.yaml, tercel.toml:
+        assert module.decode(module.encode(job), type=Job) == job
 
 {first}
 with freezegun.freeze_time("2020-01-01"):
     use()
 use()
-for module in tercel.yaml, tercel.toml:
-    assert module.decode(module.encode(job), type=Job) == job
 """)
 
 

@@ -2,6 +2,7 @@
 
 import sys
 from argparse import Namespace
+from typing import Any
 
 from .._errors import DecodeError, ValidationError, with_others
 from .failures import BAD_DATA, MISTAKE, Failure
@@ -40,7 +41,7 @@ def _is_valid(source: Input, output: Output) -> bool:
             output.write(one_line(source.describe(each, with_excerpt)).encode() + b"\n")
 
     source.before_read = output.flush
-    options = {"all_errors": True, "duplicate_keys": "error"}
+    options: dict[str, Any] = {"all_errors": True, "duplicate_keys": "error"}
     try:
         if source.format.is_json_document and not source.is_records:
             source.load(**options)

@@ -47,7 +47,7 @@ def survey(batch: list[Any]) -> tuple[set[Any], list[list[Any]]]:
         column = columns.pop()
         classes = set(map(type, column))
         for kind in classes - _NEVER_CHANGED:
-            alike = column if len(classes) == 1 else [v for v in column if type(v) is kind]
+            alike: Any = column if len(classes) == 1 else [v for v in column if type(v) is kind]
             if kind is dict:
                 keys.update(*alike)
                 columns += _columns(alike)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +16,7 @@ from typing import Any
 
 import tercel
 from documents import constant
-from race import Runner, Table, race
+from race import Runner, Table, print_row, race
 
 MB = 1_000_000
 Reader = Callable[[Path], Iterable[Any]]
@@ -31,15 +32,33 @@ _JOBS = {
         "from tercel._cli import main\nassert main(['convert', source, target('msgpack')]) == 0"
     ),
 }
+# A layout of `_write_document`, then the arguments of load_iter and the call of ijson that agree.
+_PATHS = {
+    "items": ("array", {"at": "$.rows[*]"}, "items", "rows.item"),
+    "one field of each": ("array", {"at": "$.rows[*].user"}, "items", "rows.item.user"),
+    "two wildcards": ("array", {"at": "$.rows[*].tags[*]"}, "items", "rows.item.tags.item"),
+    "object entries": ("object", {"at": "$.rows[*]", "keys": True}, "kvitems", "rows"),
+}
 _CHILD = """
 import itertools, sys, time
 source, count = sys.argv[1], int(sys.argv[2])
 def target(name):
     return source.replace("in.jsonl", "out." + name)
+{setup}
 start = time.perf_counter()
 {job}
 print(time.perf_counter() - start, open("/proc/self/status").read().split("VmHWM:")[1].split()[0])
 """
+
+
+@dataclass
+class Event:
+    id: int
+    user: str
+    action: str
+    amount: float
+    ok: bool
+    tags: list[str]
 
 
 def events(count: int) -> Iterator[dict[str, Any]]:
@@ -99,6 +118,10 @@ def race_streams(documents: Mapping[str, list[bytes]], seconds: float) -> None:
         "orjson": with_file(partial(map, orjson.loads)),
         "msgspec": with_file(partial(map, msgspec.json.Decoder().decode)),
     }
+    typed_readers: dict[str, Reader] = {
+        "tercel": lambda path: tercel.json.load_iter(path, Event),
+        "msgspec": with_file(partial(map, msgspec.json.Decoder(Event).decode)),
+    }
     item_readers: dict[str, Reader] = {
         "tercel": lambda path: tercel.json.load_iter(path, at="$.rows"),
         "ijson": with_file(partial(items, prefix="rows.item", use_float=True)),
@@ -111,6 +134,10 @@ def race_streams(documents: Mapping[str, list[bytes]], seconds: float) -> None:
             tercel.json.dump_iter(rows, path)
             table.add(case, _race_readers(line_readers, path, rows, seconds))
         table.summarize()
+        tercel.json.dump_iter(cases["events"], path)
+        expected = [Event(**row) for row in cases["events"]]
+        times = _race_readers(typed_readers, path, expected, seconds)
+        Table("Read JSON Lines as dataclasses").add("events", times)
         table = Table("Read the items of one array")
         for case, rows in cases.items():
             tercel.json.dump({"rows": rows}, path)
@@ -118,10 +145,10 @@ def race_streams(documents: Mapping[str, list[bytes]], seconds: float) -> None:
         table.summarize()
 
 
-def _measure(job: str, source: Path, count: int) -> tuple[float, float]:
-    """Seconds, and the peak of resident memory in megabytes."""
+def _measure(job: str, source: Path, count: int, setup: str = "") -> tuple[float, float]:
+    """The seconds of `job`, and the peak of resident memory in megabytes."""
     env = {**os.environ, "PYTHONPATH": str(Path(tercel.__file__).parents[1])}
-    command = [sys.executable, "-c", _CHILD.format(job=job), str(source), str(count)]
+    command = [sys.executable, "-c", _CHILD.format(setup=setup, job=job), str(source), str(count)]
     seconds, kib = subprocess.check_output(command, env=env).split()
     return float(seconds), int(kib) * 1024 / MB
 
@@ -147,3 +174,42 @@ def measure_streams(sizes: Sequence[int]) -> None:
                     seconds, peak = _measure(f"import tercel\n{job}", source, blocks * per_block)
                     case = f"{name}, {kind}, {blocks * len(block) / MB:.0f} MB"
                     print(f"{case:<28}{seconds:>8.2f} s{peak - bare:>8.1f} MB", flush=True)
+
+
+def _write_document(path: Path, layout: str, megabytes: int) -> None:
+    """One object, whose "rows" are events in an array, or in an object under unique keys."""
+    rows = [tercel.json.encode(row) for row in events(10_000)]
+    with path.open("wb") as file:
+        file.write(b'{"rows":[' if layout == "array" else b'{"rows":{')
+        number = 0
+        while file.tell() < megabytes * MB:
+            keyed = (b'"event-%d":%s' % pair for pair in enumerate(rows, number))
+            file.write(b"," * bool(number) + b",".join(rows if layout == "array" else keyed))
+            number += len(rows)
+        file.write(b"]}" if layout == "array" else b"}}")
+
+
+def measure_paths(sizes: Sequence[int]) -> None:
+    """Wildcards against ijson's C back end, each in a fresh interpreter. `sizes` are in MB."""
+    if sys.platform != "linux":
+        print("\nThe memory of streams is measured on Linux only")
+        return
+    print("\nPaths in one large document: seconds, and the process's peak memory in MB")
+    print_row("", ["tercel", "peak", "ijson", "peak", "x tercel"], 32)
+    with TemporaryDirectory() as folder:
+        for size in sizes:
+            for name, (layout, options, function, prefix) in _PATHS.items():
+                if not (path := Path(folder, f"{layout}-{size}.json")).exists():
+                    _write_document(path, layout, size)
+                count = sum(1 for _ in tercel.json.load_iter(path, **options))  # type: ignore[call-overload]
+                ours = f"tercel.json.load_iter(source, **{options})"
+                theirs = f"backend.{function}(open(source, 'rb'), {prefix!r}, use_float=True)"
+                (seconds, peak), (rival, its_peak) = (
+                    _measure(f"assert sum(1 for _ in {values}) == count", path, count, setup)
+                    for setup, values in (
+                        ("import tercel; tercel.json.load([b'0'])", ours),
+                        ("import ijson; backend = ijson.get_backend('yajl2_c')", theirs),
+                    )
+                )
+                figures = seconds, peak, rival, its_peak, rival / seconds
+                print_row(f"{name}, {size} MB", [f"{each:.2f}" for each in figures], 32)

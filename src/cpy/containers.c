@@ -28,26 +28,19 @@ static void free_table(PyDictKeysObject *keys) {
 }
 
 /* For a dict that is new. */
-TC_INLINE PyObject *with_table(PyDictObject *dict, PyDictKeysObject *keys, size_t count,
-                               bool nested) {
+TC_INLINE void give_table(PyDictObject *dict, PyDictKeysObject *keys, size_t count, bool nested) {
     /* The shared empty table is counted on 3.11, and immortal later. */
     if (PY_VERSION_HEX < 0x030c0000) dict->ma_keys->dk_refcnt--;
     dict->ma_keys = keys;
     dict->ma_used = (Py_ssize_t)count;
     /* Before 3.14 a dict starts untracked, and insertion tracks it. */
     if (PY_VERSION_HEX < 0x030e0000 && nested) PyObject_GC_Track(dict);
-    return (PyObject *)dict;
 }
 
-/* A dict that still lacks its table. */
-TC_INLINE PyDictObject *new_dict(void) {
-    /* Earlier versions give each dict a number from a private counter. */
-    if (PY_VERSION_HEX < 0x030e0000 || !tc_containers_are_direct())
-        return (PyDictObject *)PyDict_New();
+/* An untracked dict that lacks even the empty table. */
+TC_INLINE PyDictObject *bare_dict(void) {
     PyDictObject *dict = tc_container_new(&PyDict_Type, sizeof *dict);
-    if (tc_unlikely(!dict)) return NULL;
-    memset((PyObject *)dict + 1, 0, sizeof *dict - sizeof(PyObject));
-    PyObject_GC_Track(dict);
+    if (tc_likely(dict)) memset((PyObject *)dict + 1, 0, sizeof *dict - sizeof(PyObject));
     return dict;
 }
 
@@ -55,7 +48,9 @@ PyObject *tc_dict_from_template(const tc_dict_template *template, PyObject *cons
                                 size_t count, bool nested) {
     PyDictKeysObject *keys = new_table(template->size);
     if (tc_unlikely(!keys)) return PyErr_NoMemory();
-    PyDictObject *dict = new_dict();
+    /* Earlier versions give each dict a number from a private counter. */
+    bool is_bare = PY_VERSION_HEX >= 0x030e0000 && tc_containers_are_direct();
+    PyDictObject *dict = is_bare ? bare_dict() : (PyDictObject *)PyDict_New();
     if (tc_unlikely(!dict)) {
         free_table(keys);
         return NULL;
@@ -68,7 +63,9 @@ PyObject *tc_dict_from_template(const tc_dict_template *template, PyObject *cons
         Py_INCREF(sample[i].me_key);
         entries[i].me_value = values[i];
     }
-    return with_table(dict, keys, count, nested);
+    give_table(dict, keys, count, nested);
+    if (is_bare) PyObject_GC_Track(dict);
+    return (PyObject *)dict;
 }
 
 /* Gives each key the first free slot on CPython's path for its hash. `width` is the size of a slot.
@@ -129,7 +126,7 @@ static bool fill_directly(PyObject *dict, PyObject *const *pairs, size_t count) 
     PyDictUnicodeEntry *entries = DK_UNICODE_ENTRIES(keys);
     memcpy(entries, pairs, count * sizeof *entries);
     memset(entries + count, 0, (usable - count) * sizeof *entries);
-    with_table((PyDictObject *)dict, keys, count, nested);
+    give_table((PyDictObject *)dict, keys, count, nested);
     return true;
 }
 #else

@@ -21,6 +21,7 @@ import selecting
 import startup
 import streams
 import structs
+import tables
 import tercel
 import tiny
 import typed
@@ -60,6 +61,8 @@ def main() -> None:
         "buffers": lambda: blobs.race_buffers(args.seconds),
         "streams": lambda: streams.race_streams(read(), args.seconds),
         "convert": lambda: command.race_convert(args.seconds),
+        "tables": lambda: tables.race_tables(args.seconds),
+        "table-memory": tables.measure_table_memory,
         "stream-memory": lambda: streams.measure_streams(args.megabytes),
         "peak-memory": lambda: peaks.measure_peaks(wide() | (read() if args.case else {})),
         "refusals": limits.measure_refusals,

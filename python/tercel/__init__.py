@@ -52,7 +52,7 @@ _publish(__name__, globals())
 # Most programs use none of these, so they are imported on first use.
 _LAZY_MODULES = ("bon8", "bson", "cbor", "compat", "inspect", "structs", "toml", "yaml")
 # These need other packages, so `dir` leaves them out: some tools fetch all that it lists.
-_INTEGRATIONS = ("dask", "django", "flask", "starlette")
+_INTEGRATIONS = ("arrow", "dask", "django", "flask", "starlette")
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

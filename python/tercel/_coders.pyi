@@ -164,6 +164,21 @@ def aload_iter(
     on_error: _OnError = None,
     **options: Any,
 ) -> AsyncIterator[Any]: ...
+def load_batches(
+    source: _Source,
+    type: Any,
+    at: str | None = None,
+    *,
+    rows: int = 65536,
+    threads: int | None = None,
+    max_size: int | None = ...,
+    on_error: _OnError = None,
+    lines: bool = False,
+    compression: str | None = "infer",
+    **options: Any,
+) -> Any:
+    """Read the records that `load_iter` would yield, as a `pyarrow.RecordBatchReader`."""
+
 def dump(obj: Any, target: _Target, **options: Any) -> None: ...
 def dump_iter(
     items: Iterable[Any], target: _Target, array: bool = False, append: bool = False, **options: Any

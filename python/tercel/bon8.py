@@ -9,7 +9,7 @@ Decoder = _native.Decoder
 Encoder = _native.Encoder
 decode = _native.decode
 encode = _native.encode
-load, dump, load_iter, aload_iter, dump_iter = _bind(_native)
+load, dump, load_iter, aload_iter, dump_iter, load_batches = _bind(_native)
 
 __all__ = [
     "Decoder",
@@ -20,6 +20,7 @@ __all__ = [
     "dump_iter",
     "encode",
     "load",
+    "load_batches",
     "load_iter",
 ]
 _publish(__name__, globals())

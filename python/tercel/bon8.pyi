@@ -13,6 +13,7 @@ from ._coders import (
     dump,
     dump_iter,
     load,
+    load_batches,
     load_iter,
 )
 
@@ -25,6 +26,7 @@ __all__ = [
     "dump_iter",
     "encode",
     "load",
+    "load_batches",
     "load_iter",
 ]
 

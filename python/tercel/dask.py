@@ -1,15 +1,15 @@
-"""Reading files of records into a Dask bag, and writing a bag as files."""
+"""Reading files of records into a Dask bag or DataFrame, and writing one as files."""
 
 import errno
 import operator
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib import import_module
 from tempfile import TemporaryDirectory
-from typing import Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 from ._core import formats
 from ._errors import EncodeError
@@ -18,16 +18,22 @@ from ._integrations.partitions import Partition
 from ._io.files import compressor_of, format_named_by
 from ._io.reading import OnError
 from ._io.streams import MAX_SIZE
+from ._tables.frames import is_from
 
 with needing("dask"):
-    from dask.bag import Bag, from_sequence
+    from dask.bag import Bag, from_delayed, from_sequence
+    from dask.base import tokenize
+    from dask.delayed import delayed
     from dask.utils import parse_bytes
     from fsspec.core import url_to_fs  # type: ignore[import-untyped]
     from fsspec.implementations.local import LocalFileSystem  # type: ignore[import-untyped]
 
     from . import _by_value  # noqa: F401
 
-__all__ = ["read", "write"]
+if TYPE_CHECKING:
+    from dask.dataframe import DataFrame
+
+__all__ = ["read", "read_frame", "write"]
 
 _Path = str | os.PathLike[str]
 _FORMATS = ("jsonl", *formats)
@@ -94,26 +100,20 @@ def _files(url: _Path, storage_options: dict[str, Any]) -> list[tuple[Any, str, 
     return files
 
 
-def read(
+def _partitions(
     paths: _Path | Iterable[_Path],
-    type: Any = Any,
-    blocksize: int | str | None = "32 MiB",
-    *,
-    format: str | None = None,
-    at: str | None = None,
-    max_size: int | None = MAX_SIZE,
-    on_error: OnError = None,
-    storage_options: dict[str, Any] | None = None,
-    **options: Any,
-) -> Bag:
-    """A bag of the records in files, in order. Each path may be a URL, a folder or a glob.
-
-    Plain JSON Lines are cut into partitions of `blocksize` bytes, and any other file is one
-    partition. `format` overrides the extensions. The other arguments are those of `load_iter`.
-    """
+    type: Any,
+    blocksize: int | str | None,
+    format: str | None,
+    stream: tuple[str | None, int | None, OnError, bool],
+    storage_options: dict[str, Any] | None,
+    options: dict[str, Any],
+) -> list[Partition]:
+    """`stream` is `at`, `max_size`, `on_error` and `lines`."""
     size = parse_bytes(blocksize) if isinstance(blocksize, str) else blocksize
     if size is not None and operator.index(size) < 1:
         raise ValueError(f"`blocksize` must be positive, got {blocksize!r}")
+    at, max_size, on_error, lines = stream
     decoders: dict[str, Any] = {}
     partitions: list[Partition] = []
     for url in [paths] if isinstance(paths, str | os.PathLike) else paths:
@@ -123,14 +123,133 @@ def read(
             if kind not in decoders:
                 decoders[kind] = _module(kind).Decoder(type, **options)
                 # A wrong argument is refused now, and not on a worker.
-                decoders[kind].feeder(at, max_size=max_size, on_error=on_error)
+                decoders[kind].feeder(at, max_size=max_size, on_error=on_error, lines=lines)
             file = filesystem, path, name, kind, info.get("size") or 0, str(info)
-            partitions += Partition(*file, decoders[kind], at, max_size, on_error).split(size)
+            partitions += Partition(*file, decoders[kind], *stream).split(size)
     if not partitions:
         raise ValueError("`paths` is empty")
+    return partitions
+
+
+def _chosen(index: int, *pair: Any) -> Any:
+    return pair[index]
+
+
+def _parted(partitions: list[Partition], read: Callable[[Partition], Any]) -> tuple[list[Any], Bag]:
+    """The delayed good part of each partition, and a bag of the errors, from one reading."""
+    token = tokenize(partitions, read)
+    good, bad = [], []
+    for number, partition in enumerate(partitions):
+        task = delayed(
+            partial(partition.with_rejects, read), name=f"reader-{token}-{number}", nout=2
+        )
+        pair = tuple(task(dask_key_name=f"read-{token}-{number}"))
+        # Dask optimizes each collection apart, and would fuse the reading into both. It leaves
+        # alone a task that two others need.
+        good.append(delayed(_chosen)(0, *pair, dask_key_name=f"good-{token}-{number}"))
+        bad.append(delayed(_chosen)(1, *pair, dask_key_name=f"bad-{token}-{number}"))
+    return good, from_delayed(bad)
+
+
+@overload
+def read(
+    paths: _Path | Iterable[_Path],
+    type: Any = ...,
+    blocksize: int | str | None = ...,
+    *,
+    rejects: Literal[False] = False,
+    **options: Any,
+) -> Bag: ...
+@overload
+def read(
+    paths: _Path | Iterable[_Path],
+    type: Any = ...,
+    blocksize: int | str | None = ...,
+    *,
+    rejects: Literal[True],
+    **options: Any,
+) -> "tuple[Bag, Bag]": ...
+def read(
+    paths: _Path | Iterable[_Path],
+    type: Any = Any,
+    blocksize: int | str | None = "32 MiB",
+    *,
+    format: str | None = None,
+    at: str | None = None,
+    max_size: int | None = MAX_SIZE,
+    on_error: OnError = None,
+    lines: bool = False,
+    rejects: bool = False,
+    storage_options: dict[str, Any] | None = None,
+    **options: Any,
+) -> Bag | tuple[Bag, Bag]:
+    """A bag of the records in files, in order. Each path may be a URL, a folder or a glob.
+
+    Plain JSON Lines are cut into partitions of `blocksize` bytes, and any other file is one
+    partition. `format` overrides the extensions. With `rejects`, it returns also a bag of the
+    errors of the bad records. The other arguments are those of `load_iter`.
+    """
+    stream = at, max_size, on_error, lines
+    partitions = _partitions(paths, type, blocksize, format, stream, storage_options, options)
+    if rejects:
+        good, bad = _parted(partitions, list)
+        return from_delayed(good), bad
     # Flattening is fused with what follows it, so records need not gather in a list.
     bag: Bag = from_sequence(partitions, partition_size=1).flatten()
     return bag
+
+
+@overload
+def read_frame(
+    paths: _Path | Iterable[_Path],
+    type: Any,
+    blocksize: int | str | None = ...,
+    *,
+    rejects: Literal[False] = False,
+    **options: Any,
+) -> "DataFrame": ...
+@overload
+def read_frame(
+    paths: _Path | Iterable[_Path],
+    type: Any,
+    blocksize: int | str | None = ...,
+    *,
+    rejects: Literal[True],
+    **options: Any,
+) -> "tuple[DataFrame, Bag]": ...
+def read_frame(
+    paths: _Path | Iterable[_Path],
+    type: Any,
+    blocksize: int | str | None = "32 MiB",
+    *,
+    format: str | None = None,
+    at: str | None = None,
+    max_size: int | None = MAX_SIZE,
+    on_error: OnError = None,
+    lines: bool = False,
+    rejects: bool = False,
+    storage_options: dict[str, Any] | None = None,
+    **options: Any,
+) -> "DataFrame | tuple[DataFrame, Bag]":
+    """A DataFrame with the columns of `tercel.arrow.schema(type)`, partitioned as `read` does."""
+    with needing("arrow", "`read_frame`"):
+        import pyarrow  # noqa: F401
+    with needing("dask", "`read_frame`"):
+        from dask import dataframe
+
+        from ._tables import to_pandas
+
+    meta = to_pandas.empty_frame(type)
+    stream = at, max_size, on_error, lines
+    partitions = _partitions(paths, type, blocksize, format, stream, storage_options, options)
+    read = partial(to_pandas.read_partition, meta)
+    if rejects:
+        good, bad = _parted(partitions, read)
+        return dataframe.from_delayed(good, meta, verify_meta=False), bad
+    frame: DataFrame = dataframe.from_map(
+        read, partitions, meta=meta, label="read-frame", enforce_metadata=False
+    )
+    return frame
 
 
 def _write_partition(
@@ -170,7 +289,7 @@ def _refuse_leftovers(filesystem: Any, pattern: str, paths: list[str]) -> None:
 
 @overload
 def write(
-    bag: Bag,
+    bag: "Bag | DataFrame",
     path: _Path,
     *,
     format: str | None = None,
@@ -180,7 +299,7 @@ def write(
 ) -> list[str]: ...
 @overload
 def write(
-    bag: Bag,
+    bag: "Bag | DataFrame",
     path: _Path,
     *,
     format: str | None = None,
@@ -189,7 +308,7 @@ def write(
     **options: Any,
 ) -> Bag: ...
 def write(
-    bag: Bag,
+    bag: "Bag | DataFrame",
     path: _Path,
     *,
     format: str | None = None,
@@ -199,7 +318,8 @@ def write(
 ) -> list[str] | Bag:
     """Write a file for each partition, and return their paths, or a bag of them if not `compute`.
 
-    `path` is a folder, or has a `*` for the partition's number. `options` are an Encoder's.
+    `path` is a folder, or has a `*` for the partition's number. `options` are an Encoder's. Of a
+    DataFrame, each row is a record.
     """
     filesystem, pattern = url_to_fs(os.fspath(path), **storage_options or {})
     kind = _format_of(pattern, format, "jsonl")
@@ -208,10 +328,16 @@ def write(
         pattern = f"{pattern.rstrip('/')}/part-*.{kind}{compression}"
     elif pattern.count("*") > 1:
         raise ValueError(f"`path` may have only one `*`, got {os.fspath(path)!r}")
-    _module(kind).Encoder(**options)
+    # A wrong option is refused now, and not on a worker.
+    _module(kind).Encoder(**{name: options[name] for name in options.keys() - {"type"}})
     digits = max(_DIGITS, len(str(bag.npartitions - 1)))
     paths = [pattern.replace("*", f"{number:0{digits}}") for number in range(bag.npartitions)]
     _refuse_leftovers(filesystem, pattern, paths)
     task = partial(_write_partition, filesystem, kind, options)
-    written: Bag = bag.map_partitions(task, from_sequence(paths, partition_size=1))
+    collection: Any = bag
+    if is_from(bag, "dask.dataframe", "DataFrame", "Series"):
+        parts = zip(collection.to_delayed(), paths, strict=True)
+        written: Bag = from_delayed([delayed(task)(part, [path]) for part, path in parts])
+    else:
+        written = collection.map_partitions(task, from_sequence(paths, partition_size=1))
     return list(written.compute()) if compute else written

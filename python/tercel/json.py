@@ -10,7 +10,7 @@ Decoder = _native.Decoder
 Encoder = _native.Encoder
 decode = _native.decode
 encode = _native.encode
-load, dump, load_iter, aload_iter, dump_iter = _bind(_native)
+load, dump, load_iter, aload_iter, dump_iter, load_batches = _bind(_native)
 format = _native.format
 
 __all__ = [
@@ -23,6 +23,7 @@ __all__ = [
     "encode",
     "format",
     "load",
+    "load_batches",
     "load_iter",
     "schema",
     "schema_components",

@@ -14,6 +14,7 @@ from ._coders import (
     dump,
     dump_iter,
     load,
+    load_batches,
     load_iter,
 )
 from ._introspect.schema import schema, schema_components
@@ -28,6 +29,7 @@ __all__ = [
     "encode",
     "format",
     "load",
+    "load_batches",
     "load_iter",
     "schema",
     "schema_components",

@@ -10,7 +10,7 @@ Encoder = _native.Encoder
 Ext = _native.Ext
 decode = _native.decode
 encode = _native.encode
-load, dump, load_iter, aload_iter, dump_iter = _bind(_native)
+load, dump, load_iter, aload_iter, dump_iter, load_batches = _bind(_native)
 
 __all__ = [
     "Decoder",
@@ -22,6 +22,7 @@ __all__ = [
     "dump_iter",
     "encode",
     "load",
+    "load_batches",
     "load_iter",
 ]
 _publish(__name__, globals())

@@ -14,6 +14,7 @@ from ._coders import (
     dump,
     dump_iter,
     load,
+    load_batches,
     load_iter,
 )
 
@@ -27,6 +28,7 @@ __all__ = [
     "dump_iter",
     "encode",
     "load",
+    "load_batches",
     "load_iter",
 ]
 

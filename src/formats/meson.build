@@ -1,4 +1,4 @@
-# Each format has the three units below, and the files listed here, which are compiled once.
+# Each format has the units below, and the files listed here, which are compiled once.
 formats = {
   'json': ['format.c', 'reformat.c'],
   'msgpack': ['format.c', 'ext.c'],
@@ -10,7 +10,12 @@ formats = {
 shared_sources += files('builtins/to_builtins.c')
 
 # Each unit's file, and the symbol that it defines.
-units = {'encode.c': 'encode', 'decode.c': 'decode', 'split.c': 'splitter'}
+units = {
+  'encode.c': 'encode',
+  'decode.c': 'decode',
+  'split.c': 'splitter',
+  'to_columns.c': 'to_columns',
+}
 
 # The units take most of the build's time, and only JSON's gain from every instruction set. Those of
 # a binary format that copy text gain from AVX2, and use AVX-512 only through the UTF-8 kernels.

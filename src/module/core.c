@@ -9,6 +9,7 @@
 #include "module/binding.h"
 #include "module/converting.h"
 #include "module/stream.h"
+#include "module/tables.h"
 #include "plan/plan.h"
 #include "tercel_config.h"
 #include "text/kernels.h"
@@ -105,7 +106,8 @@ static int exec_module(PyObject *module) {
         PyModule_AddType(module, &tc_stream_type) < 0 ||
         PyModule_AddType(module, &tc_raw_type) < 0 || PyModule_AddType(module, &tc_buffer_type) < 0)
         return -1;
-    return tc_bind_convert(module) < 0 || tc_compat_init(module, isa_in_use) < 0
+    return tc_bind_convert(module) < 0 || tc_bind_tables(module, isa_in_use) < 0 ||
+                   tc_compat_init(module, isa_in_use) < 0
                ? -1
                : tc_struct_init(module, tc_validate_as_own_class);
 }

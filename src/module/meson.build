@@ -5,6 +5,7 @@ shared_sources += files(
   'encoding.c',
   'settings.c',
   'stream.c',
+  'tables.c',
   'targets.c',
 )
 subdir('stream')

@@ -5,7 +5,7 @@ import dataclasses
 import os
 import pickle
 import signal
-from typing import ClassVar, Generic, TypeVar
+from typing import Annotated, ClassVar, Generic, TypeVar
 
 import pytest
 
@@ -15,8 +15,9 @@ from support.child import run_code, run_python
 distributed = pytest.importorskip("distributed")
 
 import cloudpickle
+import dask
 
-from tercel.dask import read, write
+from tercel.dask import read, read_frame, write
 
 COUNT = 5000
 T = TypeVar("T")
@@ -105,6 +106,30 @@ def test_a_worker_is_killed_in_the_middle_of_a_partition(client, path, tmp_path)
     client.wait_for_workers(2, timeout=60)
     assert len(before - set(client.run(os.getpid).values())) == 1
     assert read(tmp_path / "out").compute() == list(tercel.json.load_iter(path))
+
+
+def test_a_frame_and_its_rejects_survive_a_worker(client, path, tmp_path):
+    pytest.importorskip("dask.dataframe")
+    fuse = tmp_path / "fuse"
+    fuse.touch()
+
+    class Row(tercel.Struct):
+        id: Annotated[int, tercel.Meta(lt=COUNT - 3)]
+        text: str
+
+    def die_once(error):
+        if fuse.exists():
+            fuse.unlink()
+            os.kill(os.getpid(), signal.SIGKILL)
+
+    before = set(client.run(os.getpid).values())
+    good, bad = read_frame(path, Row, 100_000, rejects=True, on_error=die_once)
+    frame, errors = dask.compute(good, bad)
+    client.wait_for_workers(2, timeout=60)
+    assert len(before - set(client.run(os.getpid).values())) == 1
+    assert frame.to_dict("records") == list(tercel.json.load_iter(path))[:-3]
+    assert [(error.filename, error.path) for error in errors] == [(str(path), ("id",))] * 3
+    assert [tercel.json.decode(error.raw)["id"] - COUNT for error in errors] == [-3, -2, -1]
 
 
 def test_a_script_on_the_default_scheduler(path, tmp_path):

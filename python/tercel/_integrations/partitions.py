@@ -1,7 +1,7 @@
 """Cutting files into partitions of records, and reading each."""
 
 import errno
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -10,7 +10,9 @@ from typing import Any
 from .._core import Raw, formats
 from .._errors import DecodeError, locate_in_file
 from .._io.files import CHUNK_SIZE, compressor_of, read_chunks, read_decompressed
-from .._io.reading import OnError, encoding_of, feeder_from, iterate
+from .._io.inlet import encoding_of
+from .._io.paths import ONLY_ARRAY
+from .._io.reading import Feeder, OnError, feeder_from, iterate
 
 _SPACE = b" \t\r\n"
 # How much of a file is looked at to tell its layout.
@@ -48,6 +50,7 @@ class Partition:
     at: str | None
     max_size: int | None
     on_error: OnError
+    lines: bool
     start: int = 0
     end: int | None = None
 
@@ -61,14 +64,16 @@ class Partition:
 
     def _has_lines(self) -> bool:
         """Whether the file is plain UTF-8 with a record on each line, going by its first."""
-        if self.format not in ("json", "jsonl") or self.at or compressor_of(self.path):
+        if self.format not in ("json", "jsonl") or compressor_of(self.path):
+            return False
+        if self.at and not self.lines:
             return False
         with self._opened() as file:
             head = file.read(_LONGEST_FIRST_LINE)
         encoding, mark = encoding_of(head)
         if encoding != "utf-8":
             return False
-        verdict = _starts_with_lines(head[mark:])
+        verdict = self.lines or _starts_with_lines(head[mark:])
         return self.format == "jsonl" if verdict is None else verdict
 
     def _opened(self) -> Any:
@@ -124,18 +129,46 @@ class Partition:
         return text.startswith(b"[") and not _starts_with_lines(text)
 
     def __iter__(self) -> Iterator[Any]:
+        return self._read(iterate)
+
+    def table(self) -> Any:
+        """The records as a pyarrow Table. Dask has the other processors busy with other tasks."""
+        from pyarrow import Table
+
+        from .._tables.reading import ROWS, TableReader
+
+        format = "json" if self.format == "jsonl" else self.format
+        reader = TableReader(format, self.decoder, self.max_size, ROWS, 1)
+        batches = self._read(partial(reader.batches, compression="infer", lines=self.lines))
+        return Table.from_batches(list(batches), reader.schema)
+
+    def with_rejects(self, read: Callable[["Partition"], Any]) -> tuple[Any, list[DecodeError]]:
+        """What `read` makes of the good records, and the errors of the bad ones."""
+        errors: list[DecodeError] = []
+
+        def set_aside(error: DecodeError) -> None:
+            if self.on_error:
+                self.on_error(error)
+            errors.append(error.with_traceback(None))
+
+        return read(replace(self, on_error=set_aside)), errors
+
+    def _read(self, consume: Callable[[Feeder, Iterator[bytes]], Iterator[Any]]) -> Iterator[Any]:
+        """`consume` is given a new feeder and its chunks."""
         locate = partial(locate_in_file, filename=self.name, read_from_start=self.start == 0)
         on_error = self.on_error
         options = {
             "max_size": self.max_size,
+            "lines": self.lines,
             "on_error": on_error and (lambda error: on_error(locate(error))),
         }
         try:
             if self.end is None:
-                is_array = self.format == "json" and not self.at and self._holds_one_array()
-                feeder = self.decoder.feeder("$" if is_array else self.at, **options)
+                may_be_array = self.format == "json" and not self.at and not self.lines
+                is_array = may_be_array and self._holds_one_array()
+                at = ONLY_ARRAY if is_array else self.at
                 with closing(self._whole()) as chunks:
-                    yield from iterate(feeder, chunks)
+                    yield from consume(self.decoder.feeder(at, **options), chunks)
                 return
             with self._opened() as file:
                 first = self._first_line(file, self.end) if self.start else 0
@@ -147,7 +180,7 @@ class Partition:
                     if first
                     else self.decoder.feeder(**options)
                 )
-                yield from iterate(feeder, self._lines(file, first, self.end))
+                yield from consume(feeder, self._lines(file, first, self.end))
         except DecodeError as error:
             locate(error)
             raise

@@ -13,7 +13,7 @@ MAX_SIZE = 256 << 20
 
 
 def bind(native: Any) -> tuple[Callable[..., Any], ...]:
-    """Returns load, dump, load_iter, aload_iter and dump_iter for a format."""
+    """Returns load, dump, load_iter, aload_iter, dump_iter and load_batches for a format."""
 
     def load(
         source: Any,
@@ -111,15 +111,38 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
     ) -> None:
         """Encode each item as a message of its own, or all as one array, in constant memory.
 
-        `append` adds messages to the end of a file, in place.
+        `append` adds messages to the end of a file, in place. Of a table, each row is an item.
         """
-        from . import writing
+        from .._tables import entry
 
-        writing.dump_iter(
-            native, native.Encoder(**options), items, target, array, append, compression
+        entry.dump_iter(native, options, items, target, array, append, compression)
+
+    def load_batches(
+        source: Any,
+        type: Any,
+        at: str | None = None,
+        *,
+        rows: int = 65536,
+        threads: int | None = None,
+        max_size: int | None = MAX_SIZE,
+        on_error: OnError = None,
+        lines: bool = False,
+        compression: str | None = "infer",
+        **options: Any,
+    ) -> Any:
+        """Read the records that `load_iter` would yield, as a `pyarrow.RecordBatchReader`.
+
+        `type` is a Struct, a dataclass or a TypedDict, and a batch has at most `rows`.
+        `threads=None` uses the processors that the process may use.
+        """
+        from .._tables import entry
+
+        stream = {"at": at, "max_size": max_size, "on_error": on_error, "lines": lines}
+        return entry.load_batches(
+            native, decoder(type, options), source, rows, threads, compression, stream
         )
 
     def decoder(type: Any, options: dict[str, Any]) -> Any:
         return native.Decoder(**options) if type is ... else native.Decoder(type, **options)
 
-    return load, dump, load_iter, aload_iter, dump_iter
+    return load, dump, load_iter, aload_iter, dump_iter, load_batches

@@ -13,6 +13,7 @@ from .._coders import (
     dump,
     dump_iter,
     load,
+    load_batches,
     load_iter,
 )
 from ._decimal128 import Decimal128
@@ -47,6 +48,7 @@ __all__ = [
     "dump_iter",
     "encode",
     "load",
+    "load_batches",
     "load_iter",
 ]
 

@@ -14,6 +14,7 @@ from .._coders import (
     dump,
     dump_iter,
     load,
+    load_batches,
     load_iter,
 )
 from ._values import UNDEFINED, FrozenDict, Simple, Tag
@@ -31,6 +32,7 @@ __all__ = [
     "dump_iter",
     "encode",
     "load",
+    "load_batches",
     "load_iter",
 ]
 

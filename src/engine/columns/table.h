@@ -72,7 +72,7 @@ struct tc_column {
     uint8_t width;   /* of what `values` has for each row */
     bool takes_null; /* from a message; a column may also be nullable for an absent field */
     bool is_nullable;
-    bool is_plain; /* it is as wide as its Python type, and has no constraints */
+    bool is_plain; /* a number of 8 bytes that is stored as it is; an int may have bounds */
     bool skips_unknown;
     int8_t aware;    /* 0 or 1; -1 for either */
     uint8_t *values; /* or int32 offsets, one more than the rows */
@@ -146,8 +146,8 @@ PyObject *tc_table_drain(tc_table *table, PyObject *allocate);
 /* Nothing from here on needs the GIL. False means that the column cannot hold the value or, if the
  * table is starved, that memory has run out. */
 
-TC_COLD bool tc_column_grow(tc_table *table, tc_column *column, size_t row);
-TC_COLD bool tc_column_grow_bytes(tc_table *table, tc_column *column, size_t size);
+bool tc_column_grow(tc_table *table, tc_column *column, size_t row);
+bool tc_column_grow_bytes(tc_table *table, tc_column *column, size_t size);
 uint8_t *tc_table_scratch(tc_table *table, size_t size);
 bool tc_table_add_run(tc_table *table, tc_run run);
 

@@ -59,10 +59,9 @@ static int load_keys(tc_column *column, PyObject *keys) {
     return 0;
 }
 
-static bool is_unconstrained(const tc_column *column) {
+static bool is_plain(const tc_column *column) {
     if (column->takes == TC_TAKES_FLOAT)
         return column->width == 8 && isnan(column->low) && column->step == 0;
-    if (column->takes == TC_TAKES_STR) return column->least <= 0 && column->most == INT64_MAX;
     return column->width == 8 && column->divisor == 1 && column->unit == 1 && column->factor == 1;
 }
 
@@ -94,7 +93,7 @@ static int load_column(tc_column *column, PyObject *description) {
     column->unit = unit;
     column->factor = factor;
     column->choices = tc_span_of_bytes(choices);
-    column->is_plain = is_unconstrained(column);
+    column->is_plain = is_plain(column);
     if (column->absent == Py_Ellipsis) column->absent = NULL;
 
     size_t count = (size_t)PyTuple_GET_SIZE(children);

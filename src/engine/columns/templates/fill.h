@@ -39,12 +39,12 @@ TC_INLINE bool is_utf8(tc_span text) { return tc_utf8_measure(text.data, text.si
 TC_INLINE bool may_nest(const tc_reader *r, int depth) { return depth < r->d.checked_from; }
 
 TC_OUTLINE tc_cursor next_token(tc_reader *r, tc_cursor p, tc_token *token) {
-    *token = tc_read_next(r, &p);
+    *token = tc_token_by_fields(tc_read_next(r, &p));
     return p;
 }
 
 TC_OUTLINE tc_cursor next_key(tc_reader *r, tc_cursor p, tc_token *key) {
-    *key = tc_read_key(r, &p);
+    *key = tc_token_by_fields(tc_read_key(r, &p));
     return key->kind != TC_TOKEN_ERROR && key->kind < TC_TOKEN_SEQ && tc_read_key_end(r, &p) ? p
                                                                                              : NULL;
 }
@@ -92,58 +92,75 @@ TC_INLINE bool put_str(tc_reader *r, tc_cursor p, tc_column *column, size_t row,
     return true;
 }
 
-/* The next value, with the usual cases inlined. */
-TC_INLINE tc_cursor fill_value(tc_reader *r, tc_cursor p, tc_column *column, size_t row,
-                               int depth) {
-    tc_token token = tc_read_next(r, &p);
-    tc_takes takes = column->takes;
-    if (column->is_nullable) column->valid[row] = true;
-    switch (token.kind) {
-    case TC_TOKEN_FALSE:
-    case TC_TOKEN_TRUE:
-        if (tc_unlikely(takes != TC_TAKES_BOOL)) break;
-        column->values[row] = token.kind == TC_TOKEN_TRUE;
-        return p;
-    case TC_TOKEN_INT:
-        if (tc_unlikely(takes != TC_TAKES_INT || !column->is_plain)) break;
-        ((int64_t *)column->values)[row] = token.integer;
-        return tc_likely(token.integer >= column->least && token.integer <= column->most) ? p
-                                                                                          : NULL;
-    case TC_TOKEN_FLOAT:
-        if (tc_unlikely(takes != TC_TAKES_FLOAT)) break;
-        if (!column->is_plain) return tc_column_put_float(column, row, token.real) ? p : NULL;
-        ((double *)column->values)[row] = token.real;
-        return p;
-    case TC_TOKEN_ASCII:
-        if (tc_likely(takes == TC_TAKES_STR))
-            return (column->is_plain || tc_column_allows_length(column, token.span.size)) &&
-                           put_str(r, p, column, row, token.span)
-                       ? p
-                       : NULL;
-        if (takes == TC_TAKES_ANY) break;
-        return tc_column_put_parsed(table_of(&r->d), column, row, token.span,
-                                    tc_reader_dialect.has_base64)
-                   ? p
-                   : NULL;
-    case TC_TOKEN_SEQ:
-        if (tc_unlikely(takes != TC_TAKES_ITEMS || !may_nest(r, depth))) break;
-        return fill_items(r, p, column, row, token.frame, depth + 1);
-    case TC_TOKEN_MAP:
-        if (tc_unlikely(takes != TC_TAKES_FIELDS || !may_nest(r, depth))) break;
-        return fill_fields(r, p, column, row, token.frame, depth + 1);
-    case TC_TOKEN_ERROR: return NULL;
-    default: break;
-    }
-    tc_token copy = tc_token_by_fields(token);
-    return fill_token(r, p, column, row, &copy, depth);
+TC_OUTLINE bool put_utf8(tc_reader *r, tc_cursor p, tc_column *column, size_t row, tc_span text) {
+    tc_utf8_extent extent = tc_utf8_measure(text.data, text.size);
+    return extent.ceiling && tc_column_allows_length(column, extent.count) &&
+           put_str(r, p, column, row, text);
 }
 
+/* The next value, for any column. */
 TC_OUTLINE tc_cursor fill_next(tc_reader *r, tc_cursor p, tc_column *column, size_t row,
                                int depth) {
     tc_token token;
     p = next_token(r, p, &token);
     if (column->is_nullable) column->valid[row] = true;
+    if (token.kind == TC_TOKEN_MAP && column->takes == TC_TAKES_FIELDS && may_nest(r, depth))
+        return fill_fields(r, p, column, row, token.frame, depth + 1);
     return fill_token(r, p, column, row, &token, depth);
+}
+
+TC_INLINE tc_cursor if_held(bool held, tc_cursor p) { return tc_likely(held) ? p : NULL; }
+
+/* The same, with the usual cases inlined. For the others the token is read again, since passing it
+ * on would keep every token in memory. */
+TC_INLINE tc_cursor fill_value(tc_reader *r, tc_cursor p, tc_column *column, size_t row,
+                               int depth) {
+    tc_read_position start = tc_read_mark(r, p);
+    tc_takes takes = column->takes;
+    if (column->is_nullable) column->valid[row] = true;
+    tc_token token = tc_read_next(r, &p);
+    if (tc_often(token.kind == TC_TOKEN_ASCII)) {
+        if (tc_often(takes == TC_TAKES_STR))
+            return if_held(tc_column_allows_length(column, token.span.size) &&
+                               put_str(r, p, column, row, token.span),
+                           p);
+        if (tc_likely(takes != TC_TAKES_ANY))
+            return if_held(tc_column_put_parsed(table_of(&r->d), column, row, token.span,
+                                                tc_reader_dialect.has_base64),
+                           p);
+    } else if (tc_often(token.kind == TC_TOKEN_INT)) {
+        if (tc_likely(takes == TC_TAKES_INT && column->is_plain)) {
+            ((int64_t *)column->values)[row] = token.integer;
+            return if_held(token.integer >= column->least && token.integer <= column->most, p);
+        }
+        if (takes == TC_TAKES_INT)
+            return if_held(tc_column_put_count(column, row, token.integer), p);
+    } else if (tc_often(token.kind == TC_TOKEN_FLOAT)) {
+        if (tc_likely(takes == TC_TAKES_FLOAT && column->is_plain)) {
+            ((double *)column->values)[row] = token.real;
+            return p;
+        }
+        if (takes == TC_TAKES_FLOAT)
+            return if_held(tc_column_put_float(column, row, token.real), p);
+    } else if (tc_often(token.kind == TC_TOKEN_FALSE || token.kind == TC_TOKEN_TRUE)) {
+        if (tc_likely(takes == TC_TAKES_BOOL)) {
+            column->values[row] = token.kind == TC_TOKEN_TRUE;
+            return p;
+        }
+    } else if (tc_often(token.kind == TC_TOKEN_UTF8)) {
+        if (tc_likely(takes == TC_TAKES_STR))
+            return if_held(put_utf8(r, p, column, row, token.span), p);
+    } else if (tc_often(token.kind == TC_TOKEN_MAP)) {
+        if (tc_likely(takes == TC_TAKES_FIELDS && may_nest(r, depth)))
+            return fill_fields(r, p, column, row, token.frame, depth + 1);
+    } else if (tc_often(token.kind == TC_TOKEN_SEQ)) {
+        if (tc_likely(takes == TC_TAKES_ITEMS && may_nest(r, depth)))
+            return fill_items(r, p, column, row, token.frame, depth + 1);
+    } else if (tc_often(token.kind == TC_TOKEN_NULL)) {
+        return if_held(
+            column->takes_null && tc_column_put_cell(table_of(&r->d), column, row, Py_None), p);
+    }
+    return fill_next(r, tc_read_rewind(r, start), column, row, depth);
 }
 
 TC_OUTLINE tc_cursor fill_items(tc_reader *r, tc_cursor p, tc_column *column, size_t row,
@@ -298,18 +315,6 @@ TC_OUTLINE tc_cursor fill_fields(tc_reader *r, tc_cursor p, tc_column *column, s
                                                                                              : NULL;
 }
 
-TC_INLINE bool put_any_text(tc_reader *r, tc_cursor p, tc_column *column, size_t row,
-                            const tc_token *token) {
-    if (column->takes != TC_TAKES_STR)
-        return tc_column_put_parsed(table_of(&r->d), column, row, token->span,
-                                    tc_reader_dialect.has_base64);
-    tc_utf8_extent extent = token->kind == TC_TOKEN_ASCII
-                                ? (tc_utf8_extent){token->span.size, 0x7f}
-                                : tc_utf8_measure(token->span.data, token->span.size);
-    return extent.ceiling && tc_column_allows_length(column, extent.count) &&
-           put_str(r, p, column, row, token->span);
-}
-
 TC_OUTLINE tc_cursor fill_special(tc_reader *r, tc_cursor p, tc_column *column, size_t row,
                                   const tc_token *special, int depth) {
     if (column->takes == TC_TAKES_NOTHING) return NULL;
@@ -350,7 +355,11 @@ TC_OUTLINE tc_cursor fill_token(tc_reader *r, tc_cursor p, tc_column *column, si
                    : takes == TC_TAKES_DECIMAL && tc_column_put_decimal(table, column, row, digits);
         break;
     case TC_TOKEN_ASCII:
-    case TC_TOKEN_UTF8: held = put_any_text(r, p, column, row, token); break;
+    case TC_TOKEN_UTF8:
+        held = takes == TC_TAKES_STR ? put_utf8(r, p, column, row, token->span)
+                                     : tc_column_put_parsed(table, column, row, token->span,
+                                                            tc_reader_dialect.has_base64);
+        break;
     case TC_TOKEN_BYTES: held = tc_column_put_bytes(table, column, row, token->span); break;
     case TC_TOKEN_SEQ:
         if (!may_nest(r, depth++)) return NULL;

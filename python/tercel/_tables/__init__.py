@@ -1,0 +1,1 @@
+"""Records into Arrow tables, and back. Only `entry` and `frames` load without pyarrow."""

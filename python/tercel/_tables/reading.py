@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import operator
 import sys
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from contextlib import closing
 from functools import partial
 from typing import Any, NamedTuple
@@ -17,6 +17,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from .._core import ColumnBuilder, formats
+from .._errors import ValidationError
 from .._io.inlet import after_reading, source_chunks
 from . import blocks
 from .arrays import wrapper
@@ -55,8 +56,9 @@ class TableReader:
         self.schema = schema_of(root)
         self._wrap = wrapper(root)
         self._is_fast = intake.takes != "nothing"
+        self._to_cell = record_maker(root, format)
         self._settings = (
-            *(format, intake, record_maker(root, format), partial(too_large, format)),
+            *(format, intake, self._to_cell, partial(too_large, format)),
             min(max_size or sys.maxsize, sys.maxsize),
             *(decoder.max_depth, getattr(decoder, "allow_nan", False)),
         )
@@ -106,6 +108,20 @@ class TableReader:
             feeder._explain(error)
             yield from order.flush(True)
             raise
+
+    def batches_of(self, records: Iterable[Any]) -> Iterator[Any]:
+        """For records that are decoded already."""
+        builder = ColumnBuilder(*self._settings)
+        for number, record in enumerate(records, 1):
+            try:
+                is_full = builder.append(self._to_cell(record))
+            except ValidationError as error:
+                error.record, error.pos = number, None
+                raise
+            if is_full or len(builder) == self._rows:
+                yield self._drained(builder)
+        if len(builder):
+            yield self._drained(builder)
 
 
 class _Order:

@@ -18,6 +18,7 @@ _COMMANDS = {
         "users.jsonl.gz users.msgpack",
         "export.json users.jsonl --at '$.data.users'",
         "dump.bson - --to jsonl --lossy",
+        "users.jsonl users.parquet",
         "users.jsonl users.cbor --type app.models:User --rejects bad.jsonl",
     ),
     "show": (

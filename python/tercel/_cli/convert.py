@@ -33,7 +33,9 @@ def run(args: Namespace) -> int:
     conversion = _Conversion(source, target, args.lossy, args.indent)
     with source, open_outputs(args.output, rejects.path) as (output, rejected):
         try:
-            conversion.write(output, rejects.options(rejected))
+            options = rejects.options(rejected)
+            if not _as_tables(source, target, output, options, args.lossy):
+                conversion.write(output, options)
         except DecodeError as error:
             if not str(error).startswith("Duplicate key"):
                 raise
@@ -42,6 +44,15 @@ def run(args: Namespace) -> int:
         complain(f"{target.name} cannot hold {what}: changed {count:,}")
     rejects.report()
     return 0
+
+
+def _as_tables(source: Input, target: Format, *arguments: Any) -> bool:
+    """Whether the conversion has been done by the means of tables, which load pyarrow."""
+    if not (source.format.is_table or target.is_table):
+        return False
+    from . import tables
+
+    return tables.convert(source, target, *arguments)
 
 
 class _Conversion:

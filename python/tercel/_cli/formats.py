@@ -25,6 +25,8 @@ class Format:
     is_document: bool = False
     is_lines: bool = False
     has_comments: bool = False
+    # A table is read as the JSON Lines of its rows, unless it can go straight to the target.
+    is_table: bool = False
 
     @property
     def module(self) -> Any:
@@ -32,7 +34,7 @@ class Format:
 
     @property
     def is_text(self) -> bool:
-        return self.is_document or self.is_lines
+        return (self.is_document or self.is_lines) and not self.is_table
 
     @property
     def is_json(self) -> bool:
@@ -62,6 +64,7 @@ FORMATS = {
     "jsonc": Format("jsonc", "json", is_document=True, has_comments=True),
     **{name: Format(name, name) for name in _core.formats if name != "json"},
     **{name: Format(name, name, is_document=True) for name in ("yaml", "toml")},
+    **{name: Format(name, "json", is_lines=True, is_table=True) for name in ("parquet", "arrow")},
 }
 
 

@@ -33,6 +33,7 @@ class Input:
     """
 
     def __init__(self, path: str, args: Namespace, type: Any = Any) -> None:
+        self.path = path
         self.name = "<stdin>" if path == STANDARD_STREAM else path
         self.format = choose_format(path, args.input_format, "--from")
         self.type = type
@@ -51,7 +52,7 @@ class Input:
         # A read may wait for long, so what is ready should be passed on first.
         self.before_read: Callable[[], None] = lambda: None
         self._has_content = False
-        self._chunks = self._read(path)
+        self.chunks = self._read(path)
 
     def __enter__(self) -> Self:
         return self
@@ -86,7 +87,13 @@ class Input:
         if path == STANDARD_STREAM and sys.stdin is None:
             raise Failure("standard input is closed")
         source = sys.stdin.buffer if path == STANDARD_STREAM else path
-        chunks = read_chunks(source, on_read=self.progress.advance)
+        chunks: Iterator[bytes]
+        if self.format.is_table:
+            from .tables import read_messages
+
+            chunks = read_messages(self, "json", type=self.type, nan="literal")
+        else:
+            chunks = read_chunks(source, on_read=self.progress.advance)
         while True:
             self.before_read()
             had_content, self._has_content = self._has_content, True
@@ -100,6 +107,27 @@ class Input:
                 return
             yield chunk
 
+    def make_rewindable(self, spool: Any) -> Callable[[], None]:
+        """Returns a function that starts the input again, once all of it has been read.
+
+        What cannot be opened twice is copied into the file `spool` on the way.
+        """
+        is_file = self.path != STANDARD_STREAM and os.path.isfile(self.path)
+
+        def copied(chunk: bytes) -> bytes:
+            spool.write(chunk)
+            return chunk
+
+        def rewind() -> None:
+            spool.seek(0)
+            self.chunks = self._read(self.path) if is_file else read_chunks(spool)
+
+        if is_file:
+            self.progress.expect_twice()
+        else:
+            self.chunks = map(copied, self.chunks)
+        return rewind
+
     def stream_json_array(self) -> None:
         """If it is a JSON document that is an array, reads it as with `--at '$'` from now on.
 
@@ -109,12 +137,12 @@ class Input:
             return
         blanks = _BLANKS_AND_COMMENTS if self.format.has_comments else _BLANKS
         head, first = b"", ""
-        for chunk in self._chunks:
+        for chunk in self.chunks:
             head += chunk
             text = head.decode(detect_encoding(head), "ignore").lstrip("\0")
             if (first := blanks.sub("", text, 1)[:1]) or len(head) > _LONGEST_HEAD:
                 break
-        self._chunks = chain([head], self._chunks)
+        self.chunks = chain([head], self.chunks)
         if first == "[":
             self.at = ONLY_ARRAY
 
@@ -123,6 +151,8 @@ class Input:
         options = {"type": self.type, "max_size": self.max_size, **options}
         if self.format.has_comments:
             options |= {"comments": True, "trailing_commas": True}
+        if self.format.is_table:
+            options["allow_nan"] = True
         if not self.format.is_json:
             options.pop("allow_nan", None)
         if not self.format.is_lines:
@@ -131,7 +161,19 @@ class Input:
 
     def load(self, **options: Any) -> Any:
         """The one value of a JSON document, with the options of `load`."""
-        return self.format.module.load(self._chunks, **self._options(options))
+        return self.format.module.load(self.chunks, **self._options(options))
+
+    def open_stream(
+        self, spill: Callable[[bytes, bool], object] | None = None, **options: Any
+    ) -> tuple[Any, Any]:
+        """A decoder and its feeder, for a format that streams, with the arguments of `values`."""
+        options = self._options(options)
+        feeding = {name: options.pop(name) for name in _FEEDER_OPTIONS & options.keys()}
+        decoder = self.format.module.Decoder(**options)
+        feeder = decoder.feeder(self.at, **feeding)
+        if spill:
+            spill_rejects(feeder, spill)
+        return decoder, feeder
 
     def values(
         self, spill: Callable[[bytes, bool], object] | None = None, **options: Any
@@ -140,18 +182,14 @@ class Input:
 
         A format that streams gives `spill` the bytes of its bad records; see `spill_rejects`.
         """
-        options = self._options(options)
         if self.format.streams:
-            feeding = {name: options.pop(name) for name in _FEEDER_OPTIONS & options.keys()}
-            feeder = self.format.module.Decoder(**options).feeder(self.at, **feeding)
-            if spill:
-                spill_rejects(feeder, spill)
-            return iterate(feeder, self._chunks)
+            return iterate(self.open_stream(spill, **options)[1], self.chunks)
         from . import wrapped
 
+        options = self._options(options)
         if self.format.name == "yaml":
-            return wrapped.yaml_values(self._chunks, version=self._yaml_version, **options)
-        return wrapped.toml_values(self._chunks, **options)
+            return wrapped.yaml_values(self.chunks, version=self._yaml_version, **options)
+        return wrapped.toml_values(self.chunks, **options)
 
     def lenient_values(self, **options: Any) -> Iterator[Any]:
         """Accepts NaN in JSON, which many programs write, but not a document that is empty."""

@@ -103,6 +103,10 @@ class Progress:
         self._due = time.monotonic() + PROGRESS_DELAY if is_terminal(sys.stderr) else None
         self._bar: Any = None
 
+    def expect_twice(self) -> None:
+        """Says that the input will be read a second time."""
+        self._total = self._total and 2 * self._total
+
     def advance(self, size: int) -> None:
         self._done += size
         if self._due is not None and time.monotonic() >= self._due:

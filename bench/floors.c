@@ -171,13 +171,14 @@ static PyObject *build(TC_UNUSED PyObject *module, PyObject *capsule) {
     if (!self) return NULL;
     PyObject **top = self->stack, *value = NULL;
     const uint8_t *characters = self->characters;
-    bool paused = tc_collector_pause();
+    static tc_collector_hold hold;
+    bool paused = tc_collector_take_hold(&hold);
     for (const tape_step *step = self->steps, *end = step + self->count; step < end; step++) {
         if (tc_unlikely(!(value = make_value(step, top, &characters)))) break;
         if (step->kind >= LIST) top -= step->size;
         *top++ = value;
     }
-    if (paused) PyGC_Enable();
+    tc_collector_release(&hold, paused);
     while (!value && top > self->stack) Py_DECREF(*--top);
     return value;
 }

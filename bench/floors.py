@@ -24,7 +24,8 @@ LARGEST_LONE_RECORD = 64
 
 
 def load() -> Any:
-    layouts = [ROOT / f"src/cpy/{name}.c" for name in ("containers", "internals", "numbers", "str")]
+    names = "callbacks", "collector", "containers", "internals", "numbers", "str"
+    layouts = [ROOT / f"src/cpy/{name}.c" for name in names]
     library = shared_library([ROOT / "bench/floors.c", *layouts])
     spec = importlib.util.spec_from_file_location("_floors", library)
     assert spec

@@ -43,7 +43,7 @@ def _text_may_hold_codec(text: str, scope: dict[str, Any], seen: set[str]) -> bo
 
 def _may_hold_codec(hint: Any, scope: dict[str, Any], seen: set[str]) -> bool:
     """A model answers for its own fields, but a TypedDict or a named tuple cannot."""
-    if isinstance(hint, type) and not hasattr(hint, "__origin__"):
+    if isinstance(hint, type):
         is_model = hasattr(hint, "__total__") or hasattr(hint, "_field_defaults")
         return is_model or hint is Codec
     hint = getattr(hint, "__forward_arg__", hint)
@@ -75,7 +75,7 @@ def _written_hints(cls: type) -> Iterable[Any]:
     yield from body.get("__orig_bases__", ())
     yield from (attribute.type for attribute in body.get("__attrs_attrs__", ()))
     if sys.version_info >= (3, 14):
-        yield from type.__dict__["__annotations__"].__get__(cls).values()
+        yield from type.__dict__["__annotations__"].__get__(cls).values()  # noqa: RUF063
     else:
         yield from body.get("__annotations__", {}).values()
 

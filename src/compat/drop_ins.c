@@ -1,10 +1,10 @@
 #include "compat/drop_ins.h"
 
-#define DECLARE_WALK(isa, unused) extern const tc_walk tc_json_walk_##isa;
+#define DECLARE_WALK(isa, unused) extern const tc_json_walk tc_json_walk_##isa;
 TC_EACH_ISA(DECLARE_WALK, )
 extern const tc_format tc_json_format;
 
-const tc_walk *tc_compat_walk;
+const tc_json_walk *tc_compat_walk;
 tc_decode_function *tc_compat_decode;
 
 PyObject *tc_compat_float_text(double value, const tc_notation *notation,
@@ -18,7 +18,7 @@ PyObject *tc_compat_float_text(double value, const tc_notation *notation,
 PyObject *tc_compat_name_keys(tc_encoder *e, PyObject *pairs) {
     for (Py_ssize_t i = 0; pairs && i < PyList_GET_SIZE(pairs); i += 2) {
         if (PyUnicode_CheckExact(PyList_GET_ITEM(pairs, i))) continue;
-        PyObject *text = e->options->compat->key_text(e, PyList_GET_ITEM(pairs, i));
+        PyObject *text = tc_encoder_key_text(e, PyList_GET_ITEM(pairs, i), 0);
         if (!text || PyList_SetItem(pairs, i, text) < 0) Py_CLEAR(pairs);
     }
     return pairs;
@@ -62,7 +62,7 @@ static int add_orjson_function(PyObject *module, const char *name, PyMethodDef *
 }
 
 int tc_compat_init(PyObject *module, tc_isa isa) {
-    static const tc_walk *const walks[] = {TC_EACH_ISA(TC_UNIT, tc_json_walk)};
+    static const tc_json_walk *const walks[] = {TC_EACH_ISA(TC_UNIT, tc_json_walk)};
     static PyMethodDef dumps = {
         "dumps", TC_METHOD(tc_orjson_dumps), METH_FASTCALL | METH_KEYWORDS,
         "dumps(obj, /, default=None, option=None)\n--\n\nEncode an object as orjson does."};
@@ -77,7 +77,7 @@ int tc_compat_init(PyObject *module, tc_isa isa) {
     tc_compat_decode = tc_json_format.decode[isa];
     if (add_orjson_function(module, "orjson_dumps", &dumps) < 0 ||
         add_orjson_function(module, "orjson_loads", &loads) < 0 ||
-        PyModule_AddFunctions(module, for_json) < 0)
+        PyModule_AddFunctions(module, for_json) < 0 || tc_orjson_add_options(module) < 0)
         return -1;
     return PyModule_AddType(module, &tc_fragment_type);
 }

@@ -3,10 +3,10 @@
 #define TC_COMPAT_DROP_INS_H
 
 #include "engine/contracts/format.h"
-#include "engine/rules.h"
+#include "engine/contracts/json_walk.h"
 
 /* For the instruction set in use. */
-extern TC_INTERNAL const tc_walk *tc_compat_walk;
+extern TC_INTERNAL const tc_json_walk *tc_compat_walk;
 extern TC_INTERNAL tc_decode_function *tc_compat_decode;
 
 /* Adds what tercel/compat/ needs to the extension module. */
@@ -14,6 +14,7 @@ int tc_compat_init(PyObject *module, tc_isa isa);
 
 /* The functions of that module, and the rules that they share between files. */
 PyObject *tc_orjson_dumps(PyObject *self, PyObject *const *args, Py_ssize_t count, PyObject *names);
+int tc_orjson_add_options(PyObject *module);
 PyObject *tc_orjson_loads(PyObject *self, PyObject *source);
 PyObject *tc_stdlib_dumps(PyObject *self, PyObject *const *args, Py_ssize_t count);
 PyObject *tc_stdlib_loads(PyObject *self, PyObject *const *args, Py_ssize_t count);

@@ -3,29 +3,43 @@
 #include "compat/drop_ins.h"
 #include "text/base64.h"
 
-/* As in tercel/compat/orjson.py. */
-enum {
-    INDENT_2 = 1 << 0,
-    NAIVE_UTC = 1 << 1,
-    NON_STR_KEYS = 1 << 2,
-    OMIT_MICROSECONDS = 1 << 3,
-    SERIALIZE_NUMPY = 1 << 4,
-    SORT_KEYS = 1 << 5,
-    STRICT_INTEGER = 1 << 6,
-    UTC_Z = 1 << 7,
-    PASSTHROUGH_SUBCLASS = 1 << 8,
-    PASSTHROUGH_DATETIME = 1 << 9,
-    APPEND_NEWLINE = 1 << 10,
-    PASSTHROUGH_DATACLASS = 1 << 11,
-    ALL_FLAGS = (1 << 12) - 1,
-};
+/* orjson's options in the order of their bits. tercel/compat/orjson.py takes its values from here.
+ */
+#define EACH_OPTION(X)      \
+    X(INDENT_2)             \
+    X(NAIVE_UTC)            \
+    X(NON_STR_KEYS)         \
+    X(OMIT_MICROSECONDS)    \
+    X(SERIALIZE_NUMPY)      \
+    X(SORT_KEYS)            \
+    X(STRICT_INTEGER)       \
+    X(UTC_Z)                \
+    X(PASSTHROUGH_SUBCLASS) \
+    X(PASSTHROUGH_DATETIME) \
+    X(APPEND_NEWLINE)       \
+    X(PASSTHROUGH_DATACLASS)
 
+#define BIT(name) name##_BIT,
+#define FLAG(name) name = 1 << name##_BIT,
+enum { EACH_OPTION(BIT) OPTION_COUNT };
+enum { EACH_OPTION(FLAG) ALL_FLAGS = (1 << OPTION_COUNT) - 1 };
+
+int tc_orjson_add_options(PyObject *module) {
+#define FORMAT(name) "si"
+#define ITEM(name) , #name, name
+    PyObject *options = Py_BuildValue("{" EACH_OPTION(FORMAT) "}" EACH_OPTION(ITEM));
+    int status = options ? PyModule_AddObjectRef(module, "orjson_options", options) : -1;
+    Py_XDECREF(options);
+    return status;
+}
+
+/* orjson's own limits. */
 enum { DEEPEST = 254, MOST_NESTED_DEFAULTS = 255 };
 
 #define LARGEST_STRICT_INT ((INT64_C(1) << 53) - 1)
 
 typedef struct {
-    tc_compat_call call; /* its hook is `default` */
+    tc_options options; /* its hook is `default` */
     int flags, nested_defaults;
 } orjson_call;
 
@@ -38,8 +52,15 @@ TC_COLD static void *refuse(const char *message) {
     return NULL;
 }
 
-/* Steals the message. The exception that was raised before it was made, if any, is its cause. */
+/* Steals the message. The exception that was raised before it was made, if any, is its cause.
+ * One that is no error, such as KeyboardInterrupt, goes on by itself. */
 TC_COLD static void *refuse_because(PyObject *cause, PyObject *message) {
+    if (cause && (!PyErr_GivenExceptionMatches(cause, PyExc_Exception) ||
+                  PyErr_GivenExceptionMatches(cause, PyExc_MemoryError))) {
+        Py_XDECREF(message);
+        PyErr_SetRaisedException(cause);
+        return NULL;
+    }
     PyObject *error = message ? PyObject_CallOneArg(PyExc_TypeError, message) : NULL;
     Py_XDECREF(message);
     if (error) {
@@ -62,7 +83,7 @@ static bool may_recurse(int depth) {
 
 /* Steals the value, which may be NULL after an error. */
 static uint8_t *write_instead(tc_encoder *e, uint8_t *p, PyObject *value, int depth) {
-    p = value && may_recurse(0) ? tc_compat_walk->value(e, p, value, depth) : NULL;
+    p = value && may_recurse(0) ? tc_compat_walk->walk.value(e, p, value, depth) : NULL;
     Py_XDECREF(value);
     return p;
 }
@@ -200,11 +221,9 @@ static PyObject *public_pairs(PyObject *pairs, PyObject *object) {
             refuse("Dict key must be str");
             break;
         }
-        if (PyUnicode_GET_LENGTH(name) > 0 && PyUnicode_READ_CHAR(name, 0) == '_') continue;
+        if (!tc_is_public_name(name)) continue;
         if (object) {
-            PyObject *role = PyObject_GetAttr(items[i + 1], TC_NAME(_field_type));
-            bool is_stored = role && role == tc_callback_get(TC_CALLBACK(dataclass_plain_field));
-            Py_XDECREF(role);
+            bool is_stored = tc_is_stored_field(items[i + 1]) > 0;
             PyObject *value = is_stored ? PyObject_GetAttr(object, name) : NULL;
             if (!value) continue;
             Py_SETREF(items[i + 1], value);
@@ -232,7 +251,8 @@ static uint8_t *write_dataclass(tc_encoder *e, uint8_t *p, PyObject *object, int
     if (!pairs)
         return PyErr_Occurred() && PyErr_ExceptionMatches(PyExc_TypeError) ? NULL
                                                                            : refuse_type(object);
-    if (!had_any || PyList_GET_SIZE(pairs) > 0) return tc_compat_walk->pairs(e, p, pairs, depth);
+    if (!had_any || PyList_GET_SIZE(pairs) > 0)
+        return tc_compat_walk->walk.pairs(e, p, pairs, depth);
     Py_DECREF(pairs);
     return tc_compat_walk->blank_map(e, p);
 }
@@ -268,14 +288,14 @@ static uint8_t *write_numpy(tc_encoder *e, uint8_t *p, PyObject *object, int dep
 }
 
 static uint8_t *write_object(tc_encoder *e, uint8_t *p, PyObject *object, int depth) {
-    const tc_walk *walk = tc_compat_walk;
+    const tc_walk *walk = &tc_compat_walk->walk;
     int flags = call_of(e)->flags;
     PyTypeObject *type = Py_TYPE(object);
     if (type == &PyLong_Type) return write_int(e, p, object);
     if (type == &PyTuple_Type) {
         /* A tuple counts as a level, but is never the one too many. */
         if (depth < DEEPEST) return walk->builtin(e, p, object, depth);
-        return may_recurse(depth) ? walk->changing_sequence(e, p, object, depth) : NULL;
+        return may_recurse(depth) ? tc_compat_walk->changing_sequence(e, p, object, depth) : NULL;
     }
     if (is_moment(type) ? !(flags & PASSTHROUGH_DATETIME) : is_uuid(type))
         return write_text(p, object, flags);
@@ -293,7 +313,40 @@ static uint8_t *write_object(tc_encoder *e, uint8_t *p, PyObject *object, int de
     return write_default(e, p, object, depth);
 }
 
-static PyObject *key_text(tc_encoder *e, PyObject *key) {
+/* The ways that give what write_object would. Options that do otherwise forbid them. */
+static int choose_way(tc_class_plan *plan, PyTypeObject *type) {
+    if (is_moment(type)) return tc_choose_own_way(plan, type);
+    if (is_uuid(type)) {
+        tc_choose_uuid_way(plan, type);
+    } else if (type->tp_flags & Py_TPFLAGS_LONG_SUBCLASS) {
+        if (type != &PyLong_Type && type != &PyBool_Type) plan->way = TC_WAY_INT;
+    } else if (type->tp_flags & Py_TPFLAGS_UNICODE_SUBCLASS) {
+        if (type != &PyUnicode_Type) plan->way = TC_WAY_STR;
+    } else if (type->tp_flags & Py_TPFLAGS_LIST_SUBCLASS) {
+        plan->way = TC_WAY_SEQUENCE;
+    } else if (type->tp_flags & Py_TPFLAGS_DICT_SUBCLASS) {
+        plan->way = TC_WAY_DICT;
+    } else if (is_enum(type)) {
+        PyTypeObject *base = tc_class_if_loaded(TC_CALLBACK(enum_class));
+        if (tc_type_lookup(type, TC_NAME(value)) == tc_type_lookup(base, TC_NAME(value)))
+            return tc_choose_enum_way(plan, type);
+    } else if (defines(type, TC_NAME(__dataclass_fields__))) {
+        if (!defines(type, TC_NAME(__slots__))) return tc_choose_public_attributes_way(plan, type);
+        if (!type->tp_dictoffset) return tc_choose_dataclass_way(plan, type, true);
+    }
+    return 0;
+}
+
+static tc_ways ways_for(int64_t flags) {
+    tc_ways ways = TC_ALL_WAYS;
+    if (!(flags & NON_STR_KEYS)) ways &= ~TC_WAY(KEYS);
+    if (flags & STRICT_INTEGER) ways &= ~TC_WAY(INT);
+    if (flags & PASSTHROUGH_SUBCLASS) ways &= ~(TC_SUBCLASS_WAYS | TC_CONTAINER_WAYS);
+    if (flags & PASSTHROUGH_DATETIME) ways &= ~(TC_WAY(DATETIME) | TC_WAY(DATE) | TC_WAY(TIME));
+    return flags & PASSTHROUGH_DATACLASS ? ways & ~TC_FIELD_WAYS : ways;
+}
+
+static PyObject *key_text(tc_encoder *e, PyObject *key, TC_UNUSED int depth) {
     static const char *const not_finite[] = {"null", "null", "null"};
     int flags = call_of(e)->flags;
     PyTypeObject *type = Py_TYPE(key);
@@ -315,7 +368,7 @@ static PyObject *key_text(tc_encoder *e, PyObject *key) {
         end = format_text(text, key, flags);
     } else if (is_enum(type)) {
         PyObject *inner = value_of_member(key);
-        if (inner) Py_SETREF(inner, key_text(e, inner));
+        if (inner) Py_SETREF(inner, key_text(e, inner, 0));
         return inner;
     } else {
         end = refuse("Dict key must a type serializable with OPT_NON_STR_KEYS");
@@ -361,9 +414,7 @@ static bool take_keywords(PyObject **given, PyObject *const *values, PyObject *n
 
 PyObject *tc_orjson_dumps(TC_UNUSED PyObject *self, PyObject *const *args, Py_ssize_t count,
                           PyObject *names) {
-    static const tc_compat rules = {write_object, key_text, pairs_of, &wide_floats};
-    static const orjson_call plain = {
-        .call.options = {.compat = &rules, .indent_size = -1, .max_depth = DEEPEST}};
+    static const tc_rules rules = {choose_way, write_object, key_text, pairs_of};
     if (count == 0) return refuse("dumps() missing 1 required positional argument: 'obj'");
     if (count > 3) return refuse("dumps() takes at most 3 positional arguments");
     PyObject *given[2] = {count > 1 ? args[1] : NULL, count > 2 ? args[2] : NULL};
@@ -373,16 +424,25 @@ PyObject *tc_orjson_dumps(TC_UNUSED PyObject *self, PyObject *const *args, Py_ss
         (!PyLong_CheckExact(given[1]) || !tc_int_get(given[1], &flags) || flags & ~ALL_FLAGS))
         return refuse("Invalid opts");
 
-    orjson_call call = plain;
-    call.call.options.hook = given[0];
-    if (flags) {
-        call.flags = (int)flags;
-        call.call.options.indent_size = flags & INDENT_2 ? 2 : -1;
-        call.call.options.order = flags & SORT_KEYS ? TC_ORDER_SORTED : TC_ORDER_NONE;
-        call.call.space_after_colon = flags & INDENT_2;
-        call.call.sees_ints = flags & STRICT_INTEGER;
-        call.call.ends_line = flags & APPEND_NEWLINE;
-    }
-    PyObject *result = tc_compat_walk->run(&call.call, args[0]);
-    return tc_likely(result) ? result : restate_error();
+    /* Sorting leaves the fields of dataclasses as they are. */
+    orjson_call call = {
+        .options = {.hook = given[0],
+                    .indent_size = flags & INDENT_2 ? 2 : -1,
+                    .order = flags & SORT_KEYS ? TC_ORDER_DETERMINISTIC : TC_ORDER_NONE},
+        .flags = (int)flags};
+    tc_style style = {.notation = &wide_floats,
+                      .utc_in_digits = !(flags & UTC_Z),
+                      .naive_is_utc = flags & NAIVE_UTC,
+                      .omits_microseconds = flags & OMIT_MICROSECONDS};
+    tc_encoder_settings settings = {.options = &call.options,
+                                    .rules = &rules,
+                                    .style = &style,
+                                    .withheld = TC_BUILTIN_BYTES |
+                                                (flags & STRICT_INTEGER ? TC_BUILTIN_INT : 0),
+                                    .ways = ways_for(flags),
+                                    .max_depth = DEEPEST,
+                                    .ends_line = flags & APPEND_NEWLINE};
+    bool interrupted = false;
+    PyObject *result = tc_compat_walk->walk.run(&settings, args[0], &interrupted);
+    return tc_likely(result) || interrupted ? result : restate_error();
 }

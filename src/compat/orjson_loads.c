@@ -15,6 +15,7 @@ static PyObject *number(tc_decoder *d, tc_span text, int kind) {
     return tc_decoder_hard_float(d, text.data, text, &value) ? tc_float_new(value) : NULL;
 }
 
+/* A memoryview that is scattered or released is not. Only MemoryError is left raised. */
 static bool is_accepted(PyObject *source) {
     if (PyBytes_CheckExact(source) || PyUnicode_CheckExact(source) ||
         PyByteArray_CheckExact(source))
@@ -22,7 +23,7 @@ static bool is_accepted(PyObject *source) {
     Py_buffer view;
     if (!PyMemoryView_Check(source)) return false;
     if (PyObject_GetBuffer(source, &view, PyBUF_C_CONTIGUOUS) < 0) {
-        PyErr_Clear();
+        if (!PyErr_ExceptionMatches(PyExc_MemoryError)) PyErr_Clear();
         return false;
     }
     PyBuffer_Release(&view);
@@ -32,6 +33,7 @@ static bool is_accepted(PyObject *source) {
 PyObject *tc_orjson_loads(TC_UNUSED PyObject *self, PyObject *source) {
     static const tc_options options = {.read_number = number, .max_depth = TC_MAX_DEPTH};
     bool accepted = is_accepted(source);
+    if (!accepted && PyErr_Occurred()) return NULL;
     PyObject *result = accepted ? tc_compat_decode(&options, NULL, source, NULL, false) : NULL;
     if (tc_likely(result) || (accepted && !PyErr_ExceptionMatches(tc_errors.DecodeError)))
         return result;

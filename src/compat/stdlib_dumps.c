@@ -5,15 +5,19 @@
  * it watches for cycles, and raises the standard library's errors itself. */
 #include "compat/drop_ins.h"
 
-/* As in tercel/compat/json.py. */
+/* The arguments of stdlib_dumps. From SPACE_AFTER_COMMA on they are True or False. */
 enum {
-    ENSURE_ASCII = 1 << 0,
-    ALLOW_NAN = 1 << 1,
-    CHECK_CIRCULAR = 1 << 2,
-    SORT_KEYS = 1 << 3,
-    SKIP_KEYS = 1 << 4,
-    SPACE_AFTER_COMMA = 1 << 5,
-    SPACE_AFTER_COLON = 1 << 6,
+    OBJECT,
+    DEFAULT,
+    INDENT,
+    SPACE_AFTER_COMMA,
+    SPACE_AFTER_COLON,
+    ENSURE_ASCII,
+    ALLOW_NAN,
+    CHECK_CIRCULAR,
+    SORT_KEYS,
+    SKIP_KEYS,
+    ARGUMENT_COUNT,
 };
 
 typedef struct open_object {
@@ -22,8 +26,8 @@ typedef struct open_object {
 } open_object;
 
 typedef struct {
-    tc_compat_call call; /* its hook is `default` */
-    int flags;
+    tc_options options; /* its hook is `default` */
+    bool checks_circular, skips_keys;
     bool ran_callers_code;
     const open_object *innermost;
 } stdlib_call;
@@ -44,7 +48,7 @@ static bool is_done_in_python(const tc_encoder *e) {
 }
 
 static bool may_write_float(const tc_encoder *e, PyObject *number) {
-    if (tc_is_finite(PyFloat_AS_DOUBLE(number)) || call_of(e)->flags & ALLOW_NAN) return true;
+    if (tc_is_finite(PyFloat_AS_DOUBLE(number)) || e->options->nan == TC_NAN_LITERAL) return true;
     bool names_it = PY_VERSION_HEX >= 0x030c0000 || is_done_in_python(e);
     PyErr_Format(PyExc_ValueError,
                  names_it ? "Out of range float values are not JSON compliant: %R"
@@ -53,7 +57,7 @@ static bool may_write_float(const tc_encoder *e, PyObject *number) {
     return false;
 }
 
-static PyObject *key_text(tc_encoder *e, PyObject *key) {
+static PyObject *key_text(tc_encoder *e, PyObject *key, TC_UNUSED int depth) {
     static const char *const not_finite[] = {"NaN", "Infinity", "-Infinity"};
     if (PyUnicode_Check(key)) return tc_str_compact(key);
     if (key == Py_None) return PyUnicode_FromString("null");
@@ -102,27 +106,26 @@ static PyObject *sorted(PyObject *pairs) {
     return pairs;
 }
 
-static bool lists_items_as(PyObject *dict, PyTypeObject *base) {
-    return tc_type_lookup(Py_TYPE(dict), TC_NAME(items)) == tc_type_lookup(base, TC_NAME(items));
+static bool lists_items_as(PyTypeObject *type, PyTypeObject *base) {
+    return tc_type_lookup(type, TC_NAME(items)) == tc_type_lookup(base, TC_NAME(items));
 }
 
 static PyObject *pairs_of(tc_encoder *e, PyObject *dict) {
-    int flags = call_of(e)->flags;
-    bool is_plain = lists_items_as(dict, &PyDict_Type) || tc_is_exact_frozendict(dict);
-    if (!is_plain && !lists_items_as(dict, &PyODict_Type) && !commit(e)) return NULL;
+    bool is_plain = lists_items_as(Py_TYPE(dict), &PyDict_Type) || tc_is_exact_frozendict(dict);
+    if (!is_plain && !lists_items_as(Py_TYPE(dict), &PyODict_Type) && !commit(e)) return NULL;
     PyObject *pairs = is_plain ? tc_pairs_from_storage(dict) : tc_pairs_from_items(dict);
-    if (pairs && flags & SORT_KEYS) pairs = sorted(pairs);
-    return pairs && flags & SKIP_KEYS ? without_other_keys(pairs) : pairs;
+    if (pairs && e->options->order) pairs = sorted(pairs);
+    return pairs && call_of(e)->skips_keys ? without_other_keys(pairs) : pairs;
 }
 
 static uint8_t *write_sequence(tc_encoder *e, uint8_t *p, PyObject *sequence, int depth) {
-    const tc_walk *walk = tc_compat_walk;
+    const tc_walk *walk = &tc_compat_walk->walk;
     getiterfunc iterate = Py_TYPE(sequence)->tp_iter;
     if (iterate == PyTuple_Type.tp_iter && PyTuple_Check(sequence))
         return walk->builtin(e, p, sequence, depth);
     if (!tc_encoder_may_nest(e, depth)) return NULL;
     if (iterate == PyList_Type.tp_iter && PyList_Check(sequence))
-        return walk->changing_sequence(e, p, sequence, depth);
+        return tc_compat_walk->changing_sequence(e, p, sequence, depth);
     PyObject *items = commit(e) ? PySequence_List(sequence) : NULL;
     p = items ? walk->builtin(e, p, items, depth) : NULL;
     Py_XDECREF(items);
@@ -130,7 +133,7 @@ static uint8_t *write_sequence(tc_encoder *e, uint8_t *p, PyObject *sequence, in
 }
 
 static uint8_t *write_opened(tc_encoder *e, uint8_t *p, PyObject *object, int depth) {
-    const tc_walk *walk = tc_compat_walk;
+    const tc_walk *walk = &tc_compat_walk->walk;
     if (PyDict_CheckExact(object)) return walk->builtin(e, p, object, depth);
     if (PyList_Check(object) || PyTuple_Check(object)) return write_sequence(e, p, object, depth);
     if (tc_is_any_dict(object))
@@ -152,11 +155,12 @@ static uint8_t *write_object(tc_encoder *e, uint8_t *p, PyObject *object, int de
         return p;
     }
     if (PyUnicode_Check(object) || PyLong_Check(object))
-        return tc_compat_walk->builtin(e, p, object, depth);
+        return tc_compat_walk->walk.builtin(e, p, object, depth);
     if (!PyDict_CheckExact(object) && !PyList_CheckExact(object) && PyFloat_Check(object))
-        return may_write_float(e, object) ? tc_compat_walk->builtin(e, p, object, depth) : NULL;
+        return may_write_float(e, object) ? tc_compat_walk->walk.builtin(e, p, object, depth)
+                                          : NULL;
     open_object opened = {call->innermost, object};
-    bool watches = e->options->hook && call->flags & CHECK_CIRCULAR;
+    bool watches = e->options->hook && call->checks_circular;
     for (const open_object *outer = opened.outer; watches && outer; outer = outer->outer)
         if (outer->object == object)
             return (uint8_t *)PyErr_Format(PyExc_ValueError, "Circular reference detected");
@@ -166,37 +170,84 @@ static uint8_t *write_object(tc_encoder *e, uint8_t *p, PyObject *object, int de
     return p;
 }
 
-/* stdlib_dumps(obj, flags, default, indent) gives the text, or None to leave it to the standard
- * library. `default` may be None, and `indent` is None or ASCII bytes. */
+/* The ways that give what write_object would. */
+static int choose_way(tc_class_plan *plan, PyTypeObject *type) {
+    if (plan->kind <= TC_KIND_STR) return 0;
+    if (type->tp_flags & Py_TPFLAGS_UNICODE_SUBCLASS)
+        plan->way = TC_WAY_STR;
+    else if (type->tp_flags & Py_TPFLAGS_LONG_SUBCLASS)
+        plan->way = TC_WAY_INT;
+    else if (type->tp_flags & Py_TPFLAGS_TUPLE_SUBCLASS && type->tp_iter == PyTuple_Type.tp_iter)
+        plan->way = TC_WAY_SEQUENCE;
+    else if (type->tp_flags & Py_TPFLAGS_DICT_SUBCLASS && lists_items_as(type, &PyDict_Type))
+        plan->way = TC_WAY_DICT;
+    else
+        tc_choose_ordered_dict_way(plan, type);
+    return 0;
+}
+
+/* The inline path lets DEL through, since looking for it once here costs less than in each str. */
+static PyObject *with_del_escaped(PyObject *text) {
+    if (tc_unlikely(PyUnicode_FindChar(text, 0x7f, 0, PY_SSIZE_T_MAX, 1) >= 0))
+        Py_SETREF(text, PyObject_CallMethod(text, "replace", "ss", "\x7f", "\\u007f"));
+    return text;
+}
+
+/* Whether the error is one that the object has caused, and that the standard library will word. */
+static bool is_refusal(void) {
+    PyObject *const classes[] = {PyExc_TypeError, PyExc_ValueError, PyExc_NotImplementedError,
+                                 tc_errors.EncodeError};
+    for (size_t i = 0; i < TC_COUNT_OF(classes); i++)
+        if (PyErr_ExceptionMatches(classes[i])) return true;
+    return false;
+}
+
+/* Gives the text, or None to leave it to the standard library. With the object alone, the rest are
+ * the defaults of json.dumps. `default` may be None, and `indent` is None or ASCII bytes. */
 PyObject *tc_stdlib_dumps(TC_UNUSED PyObject *self, PyObject *const *args, Py_ssize_t count) {
-    static const tc_compat rules = {write_object, key_text, pairs_of, &repr_floats};
-    int64_t flags;
-    if (count != 4 || !PyLong_Check(args[1]) || !tc_int_get(args[1], &flags) ||
-        (args[3] != Py_None && (!PyBytes_Check(args[3]) || PyBytes_GET_SIZE(args[3]) > 1024))) {
+    static const tc_rules rules = {choose_way, write_object, key_text, pairs_of};
+    enum { WIDEST_INDENT = 1024 };
+    bool has_all = count == ARGUMENT_COUNT, indents = has_all && args[INDENT] != Py_None;
+    if ((count != 1 && !has_all) || (indents && (!PyBytes_Check(args[INDENT]) ||
+                                                 PyBytes_GET_SIZE(args[INDENT]) > WIDEST_INDENT))) {
         PyErr_BadArgument();
         return NULL;
     }
-    bool careful = args[2] != Py_None, indents = args[3] != Py_None;
-    const char *indent = indents ? PyBytes_AS_STRING(args[3]) : "";
+    bool is[ARGUMENT_COUNT];
+    for (int i = SPACE_AFTER_COMMA; i < ARGUMENT_COUNT; i++)
+        is[i] = has_all ? args[i] == Py_True : i < SORT_KEYS;
+    bool careful = has_all && args[DEFAULT] != Py_None;
+    const char *indent = indents ? PyBytes_AS_STRING(args[INDENT]) : "";
     stdlib_call call = {
-        .call = {.options = {.hook = careful ? args[2] : NULL,
-                             .compat = &rules,
-                             .indent_text = indent[strspn(indent, " ")] ? indent : NULL,
-                             .indent_size = indents ? (int)PyBytes_GET_SIZE(args[3]) : -1,
-                             .errors = TC_ERRORS_PASS,
-                             .order = flags & SORT_KEYS ? TC_ORDER_SORTED : TC_ORDER_NONE,
-                             .nan = flags & ALLOW_NAN ? TC_NAN_LITERAL : TC_NAN_ERROR,
-                             .max_depth = TC_MAX_DEPTH,
-                             .ensure_ascii = (flags & ENSURE_ASCII) != 0},
-                 .sees_floats = careful && !(flags & ALLOW_NAN),
-                 .sees_containers = careful,
-                 .gathers_pairs = flags & SKIP_KEYS,
-                 .space_after_comma = flags & SPACE_AFTER_COMMA,
-                 .space_after_colon = flags & SPACE_AFTER_COLON,
-                 .gives_str = true},
-        .flags = (int)flags};
-    PyObject *text = tc_compat_walk->run(&call.call, args[0]);
-    if (text || call.ran_callers_code || !PyErr_ExceptionMatches(PyExc_Exception)) return text;
+        .options = {.hook = careful ? args[DEFAULT] : NULL,
+                    .indent_text = indent[strspn(indent, " ")] ? indent : NULL,
+                    .indent_size = indents ? (int)PyBytes_GET_SIZE(args[INDENT]) : -1,
+                    .errors = TC_ERRORS_PASS,
+                    .order = is[SORT_KEYS] ? TC_ORDER_DETERMINISTIC : TC_ORDER_NONE,
+                    .nan = is[ALLOW_NAN] ? TC_NAN_LITERAL : TC_NAN_ERROR,
+                    .ensure_ascii = is[ENSURE_ASCII]},
+        .checks_circular = is[CHECK_CIRCULAR],
+        .skips_keys = is[SKIP_KEYS]};
+    tc_style style = {.notation = &repr_floats,
+                      .space_after_comma = is[SPACE_AFTER_COMMA],
+                      .sets_colon = true,
+                      .space_after_colon = is[SPACE_AFTER_COLON],
+                      .leaves_del = true};
+    unsigned watched = TC_BUILTIN_DICT | TC_BUILTIN_LIST | TC_BUILTIN_TUPLE |
+                       (is[ALLOW_NAN] ? 0 : TC_BUILTIN_FLOAT);
+    tc_encoder_settings settings = {.options = &call.options,
+                                    .rules = &rules,
+                                    .style = &style,
+                                    .target = &tc_text_result,
+                                    .withheld = TC_BUILTIN_BYTES | (careful ? watched : 0),
+                                    .ways =
+                                        careful ? TC_ALL_WAYS & ~TC_CONTAINER_WAYS : TC_ALL_WAYS,
+                                    .max_depth = TC_MAX_DEPTH,
+                                    .gathers_pairs = is[SKIP_KEYS]};
+    bool interrupted = false;
+    PyObject *text = tc_compat_walk->walk.run(&settings, args[OBJECT], &interrupted);
+    if (tc_likely(text)) return is[ENSURE_ASCII] ? with_del_escaped(text) : text;
+    if (call.ran_callers_code || interrupted || !is_refusal()) return NULL;
     PyErr_Clear();
     Py_RETURN_NONE;
 }

@@ -1,12 +1,11 @@
 #include "cpy/stdlib.h"
 
-#include <datetime.h>
-
 #include "cpy/callbacks.h"
 #include "cpy/names.h"
-#include "cpy/numbers.h"
+#include "cpy/peek.h"
 
 tc_time_type_table tc_time_types;
+PyTypeObject *tc_fixed_zone_class;
 
 int tc_stdlib_init(void) {
     PyDateTime_IMPORT;
@@ -57,21 +56,119 @@ PyObject *tc_zone_of(PyObject *object) {
 int tc_moment_get(PyObject *object, tc_moment *moment) {
     *moment = (tc_moment){0};
     if (!PyDateTime_CheckExact(object) && PyTime_Check(object)) {
-        moment->hour = PyDateTime_TIME_GET_HOUR(object);
-        moment->minute = PyDateTime_TIME_GET_MINUTE(object);
-        moment->second = PyDateTime_TIME_GET_SECOND(object);
-        moment->microsecond = PyDateTime_TIME_GET_MICROSECOND(object);
+        tc_time_fields(object, moment);
         return get_offset(PyDateTime_TIME_GET_TZINFO(object), Py_None, moment);
     }
-    moment->year = PyDateTime_GET_YEAR(object);
-    moment->month = PyDateTime_GET_MONTH(object);
-    moment->day = PyDateTime_GET_DAY(object);
+    tc_date_fields(object, moment);
     if (!PyDateTime_Check(object)) return 0;
-    moment->hour = PyDateTime_DATE_GET_HOUR(object);
-    moment->minute = PyDateTime_DATE_GET_MINUTE(object);
-    moment->second = PyDateTime_DATE_GET_SECOND(object);
-    moment->microsecond = PyDateTime_DATE_GET_MICROSECOND(object);
+    tc_datetime_fields(object, moment);
     return get_offset(PyDateTime_DATE_GET_TZINFO(object), object, moment);
+}
+
+/* An attribute that is an int from `least` to `most`. */
+static int get_field(PyObject *object, const char *name, long least, long most, int *field) {
+    PyObject *number = PyObject_GetAttrString(object, name);
+    long value = number ? PyLong_AsLong(number) : -1;
+    Py_XDECREF(number);
+    if (value == -1 && PyErr_Occurred()) return -1;
+    *field = (int)value;
+    if (least <= value && value <= most) return 0;
+    PyErr_Format(PyExc_OverflowError, "%s %ld is out of range", name, value);
+    return -1;
+}
+
+int tc_moment_get_precise(PyObject *object, tc_moment *moment) {
+    if (tc_moment_get(object, moment) < 0) return -1;
+    if (PyDateTime_CheckExact(object) || !PyDateTime_Check(object) ||
+        !tc_type_lookup(Py_TYPE(object), TC_NAME(nanosecond)))
+        return 0;
+    if (get_field(object, "year", 1, 9999, &moment->year) < 0) return -1;
+    return get_field(object, "nanosecond", 0, 999, &moment->nanosecond);
+}
+
+int tc_timedelta_get_precise(PyObject *timedelta, tc_instant *length, int *nanosecond) {
+    enum { MOST_DAYS = 999999999 };
+    *length = tc_timedelta_get(timedelta);
+    *nanosecond = 0;
+    if (PyDelta_CheckExact(timedelta) || !tc_type_lookup(Py_TYPE(timedelta), TC_NAME(nanoseconds)))
+        return 0;
+    int days, seconds, micros;
+    if (get_field(timedelta, "days", -MOST_DAYS, MOST_DAYS, &days) < 0 ||
+        get_field(timedelta, "seconds", 0, TC_SECONDS_PER_DAY - 1, &seconds) < 0 ||
+        get_field(timedelta, "microseconds", 0, TC_MICROS_PER_SECOND - 1, &micros) < 0)
+        return -1;
+    *length = (tc_instant){days * TC_SECONDS_PER_DAY + seconds, micros};
+    return get_field(timedelta, "nanoseconds", 0, 999, nanosecond);
+}
+
+PyObject *tc_time_value_as_base(PyObject *object) {
+    tc_instant length;
+    tc_moment m;
+    if (PyDelta_Check(object))
+        return tc_timedelta_get_precise(object, &length, &m.nanosecond) < 0
+                   ? NULL
+                   : tc_timedelta_new(length);
+    if (tc_moment_get_precise(object, &m) < 0) return NULL;
+    if (PyTime_Check(object))
+        return PyDateTimeAPI->Time_FromTimeAndFold(
+            m.hour, m.minute, m.second, m.microsecond, tc_zone_of(object),
+            PyDateTime_TIME_GET_FOLD(object), tc_time_types.time);
+    if (!PyDateTime_Check(object)) return PyDate_FromDate(m.year, m.month, m.day);
+    return PyDateTimeAPI->DateTime_FromDateAndTimeAndFold(
+        m.year, m.month, m.day, m.hour, m.minute, m.second, m.microsecond, tc_zone_of(object),
+        PyDateTime_DATE_GET_FOLD(object), tc_time_types.datetime);
+}
+
+PyObject *tc_decimal_text(PyObject *decimal) {
+    PyObject *text = PyObject_Str(decimal);
+    if (text && PyUnicode_FindChar(text, 'e', 0, PY_SSIZE_T_MAX, -1) >= 0)
+        Py_SETREF(text, PyObject_CallMethod(text, "replace", "ss", "e", "E"));
+    return text;
+}
+
+/* Whether peeking gives `text` for that Decimal if it is `short`, and declines otherwise. */
+static bool decimal_peeks_right(PyTypeObject *type, const char *text, bool is_short) {
+    PyObject *decimal = PyObject_CallFunction((PyObject *)type, "s", text);
+    const tc_decimal_object *parts = (tc_decimal_object *)decimal;
+    tc_fixed_point value;
+    uint8_t ours[TC_TIME_ROOM];
+    bool right =
+        decimal && parts->words == parts->own_words && tc_decimal_peek(decimal, &value) == is_short;
+    if (right && is_short) {
+        *tc_put_fixed_point(ours, &value) = 0;
+        right = !strcmp((char *)ours, text) && tc_fixed_point_size(&value) == strlen(text);
+    }
+    Py_XDECREF(decimal);
+    return right;
+}
+
+int tc_decimal_layout_holds(PyTypeObject *type) {
+    enum { UNTRIED, FAILED, PROVED };
+    static atomic_int state;
+    if (state == UNTRIED) {
+        bool holds = tc_internals() && type->tp_basicsize == sizeof(tc_decimal_object) &&
+                     decimal_peeks_right(type, "-1234567890123.450", true) &&
+                     decimal_peeks_right(type, "0.0007", true) &&
+                     decimal_peeks_right(type, "12345678901234567890", false) &&
+                     decimal_peeks_right(type, "1E+2", false) &&
+                     decimal_peeks_right(type, "NaN7", false) &&
+                     decimal_peeks_right(type, "sNaN7", false) &&
+                     decimal_peeks_right(type, "Infinity", false);
+        if (PyErr_Occurred()) return -1;
+        state = holds ? PROVED : FAILED;
+    }
+    return state == PROVED;
+}
+
+int tc_peek_init(void) {
+    PyObject *offset = PyDelta_FromDSU(0, 3600, 0);
+    PyObject *zone = offset ? PyTimeZone_FromOffset(offset) : NULL;
+    if (zone && tc_internals() && Py_TYPE(zone)->tp_basicsize == sizeof(tc_fixed_zone) &&
+        ((tc_fixed_zone *)zone)->offset == offset)
+        tc_fixed_zone_class = Py_TYPE(zone);
+    Py_XDECREF(offset);
+    Py_XDECREF(zone);
+    return zone ? 0 : -1;
 }
 
 PyObject *tc_timedelta_new(tc_instant length) {

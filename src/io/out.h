@@ -1,7 +1,9 @@
 /* The output buffer. Writers keep the cursor in a register and pass it along; NULL means failure.
  *
  * Writing starts in a reused staging block. When that is full, it is drained into the target if
- * there is one. If not, writing moves into the bytes object that will be the result. */
+ * there is one. If not, writing moves into the bytes object that will be the result, or the
+ * str. A long message passes a milestone every so many bytes, of which the writer may ask to hear.
+ */
 #ifndef TC_IO_OUT_H
 #define TC_IO_OUT_H
 
@@ -17,6 +19,8 @@ enum {
     TC_SMALL_RESULT = 16 << 10,
     /* From this size a blob may skip the staging block. */
     TC_LARGE_BLOB = 4096,
+    /* The bytes between milestones: about a hundredth of a second for the slowest values. */
+    TC_MILESTONE = 64 << 10,
 };
 
 /* Memory or a stream of the caller's. It receives finished bytes only. */
@@ -29,22 +33,32 @@ typedef struct tc_target {
     PyObject *leaf;
 } tc_target;
 
+/* Stands for no target, and a result that is a str. tc_out_close_text then ends the writing. */
+extern TC_INTERNAL tc_target tc_text_result;
+
 typedef struct {
     size_t likely_size; /* of a result that is not small, judging by the last one */
     void *allocation;
+    /* What writers have learned and keep for later calls, or NULL, and the function that frees it.
+     */
+    void *memo, (*free_memo)(void *memo);
 #if TC_FREE_THREADED
     PyObject *classes[64]; /* see tc_out_keeps_class */
 #endif
     _Alignas(64) uint8_t bytes[TC_STAGING_SIZE];
 } tc_staging;
 
-typedef struct {
-    uint8_t *limit; /* TC_OUT_SLACK before the end of the memory */
+typedef struct tc_out {
+    uint8_t *limit; /* where tc_out_grow is next called: `end`, or a milestone before it */
+    uint8_t *end;   /* TC_OUT_SLACK before the end of the memory */
     uint8_t *base;
-    size_t drained;  /* how much of the message comes before `base` */
-    PyObject *bytes; /* owns `base` once the staging block is outgrown */
+    size_t drained;   /* how much of the message comes before `base` */
+    size_t milestone; /* the offset of the last one */
+    PyObject *bytes;  /* owns `base` once the staging block is outgrown; a str if `is_text` */
     tc_target *target;
     tc_staging *staging;
+    void (*on_milestone)(struct tc_out *out); /* may be NULL; it must not run Python code */
+    bool is_text;
 } tc_out;
 
 extern TC_INTERNAL tc_pool tc_staging_pool;
@@ -59,18 +73,21 @@ uint8_t *tc_out_base64(tc_out *out, uint8_t *p, const uint8_t *data, size_t size
 uint8_t *tc_out_drain(tc_out *out, uint8_t *p);
 PyObject *tc_out_finish_large(tc_out *out, uint8_t *p);
 
-/* Lets the size of a finished result guide the next one. */
-void tc_out_expect_again(tc_out *out, const uint8_t *p);
-
 /* Returns the first cursor. tc_out_close must follow unless that is NULL. */
 TC_INLINE uint8_t *tc_out_open(tc_out *out, tc_target *target) {
     tc_staging *staging = tc_pool_take(&tc_staging_pool);
     if (tc_unlikely(!staging) && !(staging = tc_staging_new())) return NULL;
-    *out = (tc_out){.limit = staging->bytes + (target ? TC_STAGING_SIZE : TC_SMALL_RESULT) -
-                             TC_OUT_SLACK,
-                    .base = staging->bytes,
-                    .target = target,
-                    .staging = staging};
+    bool is_text = target == &tc_text_result;
+    if (tc_unlikely(is_text)) target = NULL;
+    uint8_t *end = staging->bytes + (target ? TC_STAGING_SIZE : TC_SMALL_RESULT) - TC_OUT_SLACK;
+    out->limit = out->end = end;
+    out->base = staging->bytes;
+    out->drained = out->milestone = 0;
+    out->bytes = NULL;
+    out->target = target;
+    out->staging = staging;
+    out->on_milestone = NULL;
+    out->is_text = is_text;
     return out->base;
 }
 
@@ -129,5 +146,9 @@ TC_INLINE PyObject *tc_out_close(tc_out *out, uint8_t *p) {
     if (tc_unlikely(!tc_pool_give(&tc_staging_pool, out->staging))) tc_staging_free(out->staging);
     return result;
 }
+
+/* Returns the message as a str; NULL if `p` is. ASCII that has outgrown the staging block is not
+ * copied. `errors` says what becomes of bytes that are not UTF-8, as in bytes.decode. */
+PyObject *tc_out_close_text(tc_out *out, uint8_t *p, const char *errors);
 
 #endif

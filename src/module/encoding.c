@@ -1,16 +1,38 @@
 /* encode() and Encoder, for any format. */
+#include "engine/encode/forms.h"
 #include "module/binding.h"
 #include "module/targets.h"
 
-static PyObject *encode(PyObject *module, PyObject *const *args, Py_ssize_t count,
-                        PyObject *names) {
+/* The caller owns options->form. */
+static int make_form(tc_options *options) {
+    if (tc_likely(!options->type)) return 0;
+    options->form = (PyObject *)tc_form_of_annotation(options->type);
+    return !options->form && PyErr_Occurred() ? -1 : 0;
+}
+
+TC_INLINE PyObject *encode_to(tc_target *target, PyObject *module, PyObject *const *args,
+                              Py_ssize_t count, PyObject *names) {
     const tc_binding *binding = PyModule_GetState(module);
     if (tc_unlikely(count != 1) && !tc_expect_arguments(count, 1, 1)) return NULL;
     if (tc_likely(!names))
-        return binding->encode(&binding->encoding.defaults, args[0], NULL, TC_ONE_MESSAGE);
+        return binding->encode(&binding->encoding.defaults, args[0], target, TC_ONE_MESSAGE);
     tc_options options;
-    if (tc_settings_parse(&binding->encoding, &options, args + 1, names) < 0) return NULL;
-    return binding->encode(&options, args[0], NULL, TC_ONE_MESSAGE);
+    if (tc_settings_parse(&binding->encoding, &options, args + 1, names) < 0 ||
+        make_form(&options) < 0)
+        return NULL;
+    PyObject *result = binding->encode(&options, args[0], target, TC_ONE_MESSAGE);
+    Py_XDECREF(options.form);
+    return result;
+}
+
+static PyObject *encode(PyObject *module, PyObject *const *args, Py_ssize_t count,
+                        PyObject *names) {
+    return encode_to(NULL, module, args, count, names);
+}
+
+static PyObject *encode_str(PyObject *module, PyObject *const *args, Py_ssize_t count,
+                            PyObject *names) {
+    return encode_to(&tc_text_result, module, args, count, names);
 }
 
 static PyObject *encoder_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) {
@@ -18,7 +40,12 @@ static PyObject *encoder_new(PyTypeObject *type, PyObject *args, PyObject *kwarg
     if (PyTuple_GET_SIZE(args))
         return PyErr_Format(PyExc_TypeError, "function takes no positional arguments");
     tc_coder *self = tc_coder_new(type, &binding->encoding, kwargs);
-    if (self) self->encode = binding->encode;
+    if (!self) return NULL;
+    self->encode = binding->encode;
+    if (make_form(&self->options) < 0)
+        Py_CLEAR(self);
+    else
+        self->plan = self->options.form;
     return (PyObject *)self;
 }
 
@@ -27,8 +54,34 @@ static PyObject *encoder_encode(tc_coder *self, PyObject *const *args, Py_ssize_
     return self->encode(&self->options, args[0], NULL, TC_ONE_MESSAGE);
 }
 
+static PyObject *encoder_encode_str(tc_coder *self, PyObject *const *args, Py_ssize_t count) {
+    if (tc_unlikely(count != 1) && !tc_expect_arguments(count, 1, 1)) return NULL;
+    return self->encode(&self->options, args[0], &tc_text_result, TC_ONE_MESSAGE);
+}
+
+/* Iterating over a table gives its columns or their names. Returns -1, with an error, for one. */
+static int refuse_table(PyObject *items) {
+    static const char *const marks[] = {"__arrow_c_stream__", "__dataframe__", "iloc"};
+    if (PyList_CheckExact(items) || PyTuple_CheckExact(items)) return 0;
+    bool has_columns = false, has_mark = false;
+    PyObject *bases = Py_TYPE(items)->tp_mro;
+    for (Py_ssize_t i = 0; bases && i < PyTuple_GET_SIZE(bases); i++) {
+        PyObject *members = ((PyTypeObject *)PyTuple_GET_ITEM(bases, i))->tp_dict;
+        if (!members) continue;
+        has_columns |= tc_dict_find_name(members, "columns") != NULL;
+        for (size_t j = 0; j < TC_COUNT_OF(marks); j++)
+            has_mark |= tc_dict_find_name(members, marks[j]) != NULL;
+    }
+    if (!has_columns || !has_mark) return 0;
+    PyErr_Format(PyExc_TypeError,
+                 "encode_lines would write the columns of a `%.200s`, not its rows. Use "
+                 "`json.dump_iter(table, target)`, or pass the rows themselves",
+                 Py_TYPE(items)->tp_name);
+    return -1;
+}
+
 static PyObject *encoder_encode_lines(tc_coder *self, PyObject *const *args, Py_ssize_t count) {
-    return tc_expect_arguments(count, 1, 1)
+    return tc_expect_arguments(count, 1, 1) && refuse_table(args[0]) == 0
                ? self->encode(&self->options, args[0], NULL, TC_MANY_MESSAGES)
                : NULL;
 }
@@ -61,8 +114,12 @@ static PyObject *encoder_stream(tc_coder *self, PyObject *args) {
                                count < 0 ? TC_ONE_MESSAGE : count, store);
 }
 
-/* A format without lines starts at the second. */
+/* Only a format of text has the first so many. */
+enum { TEXT_METHODS = 2 };
+
 static PyMethodDef encoder_methods[] = {
+    {"encode_str", TC_METHOD(encoder_encode_str), METH_FASTCALL,
+     "encode_str($self, obj, /)\n--\n\nEncode an object as a str."},
     {"encode_lines", TC_METHOD(encoder_encode_lines), METH_FASTCALL,
      "encode_lines($self, items, /)\n--\n\nEncode each item on a line of its own."},
     {"encode", TC_METHOD(encoder_encode), METH_FASTCALL,
@@ -79,7 +136,21 @@ static PyMethodDef encoder_methods[] = {
     {NULL, NULL, 0, NULL},
 };
 
+/* The definition lives as long as the process, as its docstring does. */
+static int add_encode_str(PyObject *module, const tc_settings *settings) {
+    static PyMethodDef functions[2];
+    const char *doc =
+        tc_settings_doc(settings, "encode_str(obj, /, *", "Encode an object as a str.");
+    functions[0] =
+        (PyMethodDef){"encode_str", TC_METHOD(encode_str), METH_FASTCALL | METH_KEYWORDS, doc};
+    return doc ? PyModule_AddFunctions(module, functions) : -1;
+}
+
 int tc_bind_encoding(PyObject *module, tc_binding *binding) {
+    static bool is_set_up;
+    if (!is_set_up && tc_encoding_init() < 0) return -1;
+    is_set_up = true;
+    bool is_text = binding->format->has_lines;
     tc_settings *settings = &binding->encoding;
     if (tc_settings_init(settings, tc_common_encode_options, binding->format->encode_options) < 0)
         return -1;
@@ -87,8 +158,9 @@ int tc_bind_encoding(PyObject *module, tc_binding *binding) {
     binding->encode_function[0] =
         (PyMethodDef){"encode", TC_METHOD(encode), METH_FASTCALL | METH_KEYWORDS, doc};
     if (!doc || PyModule_AddFunctions(module, binding->encode_function) < 0) return -1;
+    if (is_text && add_encode_str(module, settings) < 0) return -1;
     doc = tc_settings_doc(settings, "Encoder(*",
                           "Encodes with fixed options. Threads may share one.");
     return tc_coder_add_class(module, "Encoder", settings, doc, encoder_new,
-                              encoder_methods + !binding->format->has_lines);
+                              encoder_methods + (is_text ? 0 : TEXT_METHODS));
 }

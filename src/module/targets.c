@@ -121,7 +121,7 @@ typedef struct {
     PyObject *store;
 } stream_target;
 
-/* A view of the bytes if they are all of the object being written; else NULL. It never raises. */
+/* A view of the bytes if they are all of the object being written; else NULL. It may raise. */
 static PyObject *view_of_blob(PyObject *blob, const uint8_t *data, size_t size) {
     PyObject *view = blob && size >= TC_LARGE_BLOB && PyObject_CheckBuffer(blob)
                          ? PyMemoryView_FromObject(blob)
@@ -129,7 +129,10 @@ static PyObject *view_of_blob(PyObject *blob, const uint8_t *data, size_t size) 
     const Py_buffer *buffer = view ? PyMemoryView_GET_BUFFER(view) : NULL;
     bool same = buffer && buffer->buf == data && (size_t)buffer->len == size;
     if (view) Py_SETREF(view, same ? PyObject_CallMethod(view, "cast", "s", "B") : NULL);
-    PyErr_Clear();
+    /* Not every buffer can be viewed as plain bytes. */
+    if (PyErr_ExceptionMatches(PyExc_TypeError) || PyErr_ExceptionMatches(PyExc_BufferError) ||
+        PyErr_ExceptionMatches(PyExc_ValueError))
+        PyErr_Clear();
     return view;
 }
 
@@ -151,7 +154,7 @@ static int store_in_stream(tc_target *target, size_t offset, const uint8_t *data
         return -1;
     }
     PyObject *view = view_of_blob(target->leaf, data, size);
-    if (view) return hand_over(self, offset, view);
+    if (view || PyErr_Occurred()) return hand_over(self, offset, view);
     for (size_t done = 0, piece; (piece = tc_min(size - done, TC_STAGING_SIZE)) > 0; done += piece)
         if (hand_over(self, offset + done,
                       PyBytes_FromStringAndSize((const char *)data + done, (Py_ssize_t)piece)) < 0)

@@ -9,6 +9,10 @@
 #define TC_HIDDEN_BIT (UINT64_C(1) << 52)
 #define TC_INFINITY_BITS (UINT64_C(0x7ff) << 52)
 
+/* The sizes that tc_format_everyday_double takes. */
+#define TC_LEAST_EVERYDAY 1e-5
+#define TC_EVERYDAY_LIMIT 0x1p52
+
 TC_INLINE bool tc_is_finite(double value) {
     return (tc_double_bits(value) & TC_INFINITY_BITS) != TC_INFINITY_BITS;
 }
@@ -23,7 +27,8 @@ uint8_t *tc_format_double(uint8_t *p, double value);
  * the interval holds an integer, that is the answer; otherwise one more digit is. In this range
  * neither end of the interval is ever an integer, and a power of two is one itself. */
 TC_INLINE uint8_t *tc_format_everyday_double(uint8_t *p, double value) {
-    const uint64_t least = tc_double_bits(1e-5), limit = tc_double_bits(0x1p52);
+    const uint64_t least = tc_double_bits(TC_LEAST_EVERYDAY),
+                   limit = tc_double_bits(TC_EVERYDAY_LIMIT);
     uint64_t bits = tc_double_bits(value), size = bits & ~TC_SIGN_BIT;
     if (tc_unlikely(size - least >= limit - least)) return NULL;
     tc_scale scale = tc_everyday_scales[(size >> 52) - (1023 + TC_LOWEST_EVERYDAY)];

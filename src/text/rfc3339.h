@@ -17,8 +17,10 @@ enum { TC_TIME_ROOM = 80 };
 typedef struct {
     int year, month, day;
     int hour, minute, second, microsecond;
+    int nanosecond; /* 0 to 999, beyond the microsecond */
     bool aware;
-    int64_t offset; /* microseconds ahead of UTC */
+    bool utc_in_digits; /* its text has +00:00 for Z */
+    int64_t offset;     /* microseconds ahead of UTC */
 } tc_moment;
 
 typedef struct {
@@ -34,7 +36,13 @@ uint8_t *tc_format_offset(uint8_t *p, bool behind, int minutes);
 /* The offset is rounded to minutes, which is all that the notation holds. */
 uint8_t *tc_format_time(uint8_t *p, const tc_moment *moment);
 uint8_t *tc_format_datetime(uint8_t *p, const tc_moment *moment);
-uint8_t *tc_format_duration(uint8_t *p, tc_instant length);
+
+/* `nanosecond` is 0 to 999, beyond the microsecond. */
+uint8_t *tc_format_precise_duration(uint8_t *p, tc_instant length, int nanosecond);
+
+TC_INLINE uint8_t *tc_format_duration(uint8_t *p, tc_instant length) {
+    return tc_format_precise_duration(p, length, 0);
+}
 
 /* A moment that is not aware counts as UTC. */
 tc_instant tc_moment_to_unix(const tc_moment *moment);

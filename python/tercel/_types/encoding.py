@@ -129,7 +129,7 @@ def _choose(members: list[tuple[Resolved, Any]], value: Any) -> int | None:
 
 
 class _Compiler:
-    """`exact` is for `type=`, where a model must be of its class, and has only that one's fields."""
+    """`exact` is for `type=`, where a model must be of its class, and has only its fields."""
 
     def __init__(self, exact: bool) -> None:
         self.exact = exact

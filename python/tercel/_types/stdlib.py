@@ -1,9 +1,7 @@
 """What the C core leaves to Python about the standard library's types. Imported on first need."""
 
 import ipaddress
-from collections import deque
 from decimal import Decimal
-from pathlib import PurePath
 from uuid import SafeUUID
 
 UNKNOWN_SAFETY = SafeUUID.unknown
@@ -14,15 +12,6 @@ IP_TYPES = (
     ipaddress.IPv4Network,
     ipaddress.IPv6Network,
 )
-
-
-def adapt(obj: object) -> object:
-    """A plain object to encode in place of `obj`, or None."""
-    if isinstance(obj, (PurePath, *IP_TYPES)):
-        return str(obj)
-    if isinstance(obj, deque):
-        return list(obj)
-    return None
 
 
 def decimal_as_float(value: Decimal) -> float | None:

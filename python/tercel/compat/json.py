@@ -23,16 +23,13 @@ if TYPE_CHECKING:
 
 __all__ = ["JSONDecodeError", "JSONDecoder", "JSONEncoder", "dump", "dumps", "load", "loads"]
 
-# As in src/compat/stdlib_dumps.c.
-_ENSURE_ASCII, _ALLOW_NAN, _CHECK_CIRCULAR, _SORT_KEYS, _SKIP_KEYS = 1, 2, 4, 8, 16
-_SPACE_AFTER_COMMA, _SPACE_AFTER_COLON = 32, 64
+# Whether a space follows the comma, and the colon.
 _SEPARATORS = {
-    (",", ":"): 0,
-    (", ", ":"): _SPACE_AFTER_COMMA,
-    (",", ": "): _SPACE_AFTER_COLON,
-    (", ", ": "): _SPACE_AFTER_COMMA | _SPACE_AFTER_COLON,
+    (",", ":"): (False, False),
+    (", ", ":"): (True, False),
+    (",", ": "): (False, True),
+    (", ", ": "): (True, True),
 }
-_DEFAULT_FLAGS = _ENSURE_ASCII | _ALLOW_NAN | _CHECK_CIRCULAR | _SEPARATORS[", ", ": "]
 _WIDEST_INDENT = 1024
 
 _plain_default = _json.JSONEncoder.default
@@ -49,8 +46,8 @@ def _function_of(method: Any) -> Any:
 def _encode(encoder: _json.JSONEncoder, obj: Any) -> str | None:
     """The text that the encoder's settings ask for, or None to leave it to the standard library."""
     comma, colon = encoder.item_separator, encoder.key_separator
-    flags = _SEPARATORS.get((comma, colon)) if type(comma) is type(colon) is str else None
-    if flags is None or _function_of(encoder.iterencode) is not _plain_iterencode:
+    spaces = _SEPARATORS.get((comma, colon)) if type(comma) is type(colon) is str else None
+    if spaces is None or _function_of(encoder.iterencode) is not _plain_iterencode:
         return None
     indent: Any = encoder.indent
     if indent is not None:
@@ -59,18 +56,22 @@ def _encode(encoder: _json.JSONEncoder, obj: Any) -> str | None:
         if type(indent) is not str or indent.strip(" \t") or len(indent) > _WIDEST_INDENT:
             return None
         # Versions of Python differ in how they lay out a dict whose keys are all skipped.
-        if flags & _SPACE_AFTER_COMMA or encoder.skipkeys:
+        if spaces[0] or encoder.skipkeys:
             return None
         indent = indent.encode()
-    flags |= (
-        (_ENSURE_ASCII if encoder.ensure_ascii else 0)
-        | (_ALLOW_NAN if encoder.allow_nan else 0)
-        | (_CHECK_CIRCULAR if encoder.check_circular else 0)
-        | (_SORT_KEYS if encoder.sort_keys else 0)
-        | (_SKIP_KEYS if encoder.skipkeys else 0)
-    )
     default = encoder.default
-    return _dumps(obj, flags, None if _function_of(default) is _plain_default else default, indent)
+    return _dumps(
+        obj,
+        None if _function_of(default) is _plain_default else default,
+        indent,
+        spaces[0],
+        spaces[1],
+        bool(encoder.ensure_ascii),
+        bool(encoder.allow_nan),
+        bool(encoder.check_circular),
+        bool(encoder.sort_keys),
+        bool(encoder.skipkeys),
+    )
 
 
 class JSONEncoder(_json.JSONEncoder):
@@ -130,7 +131,7 @@ def dumps(
         and check_circular
         and not (skipkeys or sort_keys or kw)
     ):
-        return _dumps(obj, _DEFAULT_FLAGS, None, None) or _json.dumps(obj)
+        return _dumps(obj) or _json.dumps(obj)
     encoder = (JSONEncoder if cls is None else cls)(
         skipkeys=skipkeys,
         ensure_ascii=ensure_ascii,

@@ -5,6 +5,7 @@ import json as _json
 from .._core import Fragment
 from .._core import orjson_dumps as dumps
 from .._core import orjson_loads as loads
+from .._core import orjson_options as _OPTIONS
 
 __all__ = [
     "OPT_APPEND_NEWLINE",
@@ -32,19 +33,18 @@ __all__ = [
 # The release that this behaves as, since libraries choose features by it.
 __version__ = "3.13.0"
 
-# As in src/compat/orjson_dumps.c.
-OPT_INDENT_2 = 1 << 0
-OPT_NAIVE_UTC = 1 << 1
-OPT_NON_STR_KEYS = 1 << 2
-OPT_OMIT_MICROSECONDS = 1 << 3
-OPT_SERIALIZE_NUMPY = 1 << 4
-OPT_SORT_KEYS = 1 << 5
-OPT_STRICT_INTEGER = 1 << 6
-OPT_UTC_Z = 1 << 7
-OPT_PASSTHROUGH_SUBCLASS = 1 << 8
-OPT_PASSTHROUGH_DATETIME = 1 << 9
-OPT_APPEND_NEWLINE = 1 << 10
-OPT_PASSTHROUGH_DATACLASS = 1 << 11
+OPT_INDENT_2 = _OPTIONS["INDENT_2"]
+OPT_NAIVE_UTC = _OPTIONS["NAIVE_UTC"]
+OPT_NON_STR_KEYS = _OPTIONS["NON_STR_KEYS"]
+OPT_OMIT_MICROSECONDS = _OPTIONS["OMIT_MICROSECONDS"]
+OPT_SERIALIZE_NUMPY = _OPTIONS["SERIALIZE_NUMPY"]
+OPT_SORT_KEYS = _OPTIONS["SORT_KEYS"]
+OPT_STRICT_INTEGER = _OPTIONS["STRICT_INTEGER"]
+OPT_UTC_Z = _OPTIONS["UTC_Z"]
+OPT_PASSTHROUGH_SUBCLASS = _OPTIONS["PASSTHROUGH_SUBCLASS"]
+OPT_PASSTHROUGH_DATETIME = _OPTIONS["PASSTHROUGH_DATETIME"]
+OPT_APPEND_NEWLINE = _OPTIONS["APPEND_NEWLINE"]
+OPT_PASSTHROUGH_DATACLASS = _OPTIONS["PASSTHROUGH_DATACLASS"]
 # What these once asked for is always done.
 OPT_SERIALIZE_DATACLASS = 0
 OPT_SERIALIZE_UUID = 0

@@ -14,7 +14,10 @@
  * engine/encode/templates/array.h.
  *
  * One with styles, such as indentation, defines TC_WRITES_STYLES, and one whose containers may run
- * Python code as they end defines TC_WRITES_OBJECTS; see engine/encode/templates/walk.h.
+ * Python code as they end defines TC_WRITES_OBJECTS and tc_write_object, which takes an int or a
+ * float as it is; see engine/encode/templates/walk.h. One whose text may need escapes defines
+ * TC_ESCAPES_TEXT as true, and one that spells a key just as it does a str, with no size before it,
+ * TC_KEYS_ARE_AS_STRS.
  *
  * Each function takes the cursor and returns the new one, or NULL with an exception set. At least
  * TC_OUT_SLACK bytes are free before each item, for its separator, a short key and a short scalar;
@@ -23,6 +26,14 @@
 #define TC_ENGINE_CONTRACTS_WRITER_H
 
 #include "engine/encode/encoder.h"
+#include "text/value_format.h"
+
+#ifndef TC_ESCAPES_TEXT
+#define TC_ESCAPES_TEXT false
+#endif
+#ifndef TC_KEYS_ARE_AS_STRS
+#define TC_KEYS_ARE_AS_STRS false
+#endif
 
 TC_INLINE void tc_write_start(tc_writer *w, bool lines);
 TC_INLINE uint8_t *tc_write_finish(tc_writer *w, uint8_t *p, bool lines);
@@ -37,11 +48,18 @@ TC_INLINE uint8_t *tc_write_raw(tc_writer *w, uint8_t *p, const uint8_t *data, s
 /* An exact str. */
 TC_INLINE uint8_t *tc_write_str(tc_writer *w, uint8_t *p, PyObject *str);
 
-/* At most TC_WIDEST_VEC bytes of ASCII that need no escape, in an array of at least that size. */
-TC_INLINE uint8_t *tc_write_ascii(tc_writer *w, uint8_t *p, const uint8_t *text, size_t size);
+/* Stand before and after 1 to TC_WIDEST_VEC bytes of ASCII that need no escape, which the caller
+ * writes in place. There is TC_TIME_ROOM for that. */
+TC_INLINE uint8_t *tc_write_ascii_begin(tc_writer *w, uint8_t *p, size_t size);
+TC_INLINE uint8_t *tc_write_ascii_end(tc_writer *w, uint8_t *p, size_t size);
 
-/* Is offered each object that is not written inline, and returns tc_declined to leave it to the
- * engine. It must take the ints that int64_t cannot hold. */
+/* A datetime, a date or a time, as `kind` says. tc_write_moment_text serves those without a type of
+ * their own. */
+TC_INLINE uint8_t *tc_write_moment(tc_writer *w, uint8_t *p, const tc_moment *moment, tc_kind kind);
+
+/* Is offered each object on the plain path, and every UUID, and returns tc_declined to leave it to
+ * the engine. It must take the ints that int64_t cannot hold. A writer that wants more clears those
+ * inline types and ways in tc_write_start. */
 TC_INLINE uint8_t *tc_write_special(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind,
                                     int depth);
 
@@ -75,6 +93,28 @@ TC_INLINE PyObject *tc_write_rank(PyObject *key);
  */
 static uint8_t *tc_encode_value(tc_writer *w, uint8_t *p, PyObject *object, int depth);
 static uint8_t *tc_encode_kind(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind, int depth);
+
+/* Such ASCII, from elsewhere. It reads just `size` bytes. */
+TC_INLINE uint8_t *tc_write_ascii(tc_writer *w, uint8_t *p, const uint8_t *text, size_t size) {
+    if (tc_unlikely(!(p = tc_write_ascii_begin(w, p, size)))) return NULL;
+    if (tc_likely(size - 1 < TC_VEC_SIZE))
+        tc_copy_short(p, text, size);
+    else
+        memcpy(p, text, size);
+    return tc_write_ascii_end(w, p + size, size);
+}
+
+TC_INLINE uint8_t *tc_write_moment_text(tc_writer *w, uint8_t *p, const tc_moment *moment,
+                                        tc_kind kind) {
+    size_t size = kind == TC_KIND_DATE   ? TC_DATE_SIZE
+                  : kind == TC_KIND_TIME ? tc_time_size(moment)
+                                         : TC_DATE_SIZE + 1 + tc_time_size(moment);
+    if (tc_unlikely(!(p = tc_write_ascii_begin(w, p, size)))) return NULL;
+    p = kind == TC_KIND_DATE   ? tc_put_date(p, moment)
+        : kind == TC_KIND_TIME ? tc_put_time(p, moment)
+                               : tc_put_datetime(p, moment);
+    return tc_write_ascii_end(w, p, size);
+}
 
 /* Writes a str that a kernel could not take as it is: one that is not compact, or one that has a
  * lone surrogate. */

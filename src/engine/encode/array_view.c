@@ -23,7 +23,9 @@ bool tc_array_open_numbers(tc_array_view *view, PyObject *object) {
         return false;
     if (PyObject_GetBuffer(object, &view->buffer, PyBUF_RECORDS_RO) < 0) {
         /* numpy has no format for some dtypes. */
-        if (!PyErr_ExceptionMatches(PyExc_MemoryError)) PyErr_Clear();
+        if (PyErr_ExceptionMatches(PyExc_ValueError) || PyErr_ExceptionMatches(PyExc_TypeError) ||
+            PyErr_ExceptionMatches(PyExc_BufferError))
+            PyErr_Clear();
         return false;
     }
     /* A scalar that is no number, such as a datetime64, offers a row of its bytes. */

@@ -27,35 +27,30 @@ typedef enum {
     TC_KIND_DECIMAL,
     TC_KIND_ENUM,
     TC_KIND_RAW,
-    TC_KIND_NUMPY, /* an array or a scalar, but not a str */
-    TC_KIND_OTHER, /* for the format's own classes, then enc_hook, then tc_adapt */
+    TC_KIND_NUMPY,  /* an array or a scalar, but not a str */
+    TC_KIND_FORMED, /* a value with its form; see encode/forms.h */
+    TC_KIND_OTHER,  /* for the format's own classes, then enc_hook, then its base or its adapter */
 } tc_kind;
 
-tc_kind tc_kind_of_uncommon(PyObject *object);
+/* These never raise. An encoder asks a class's plan, which has their answers. */
+tc_kind tc_kind_of_instances(PyTypeObject *type);
+
+TC_INLINE tc_kind tc_kind_of(PyObject *object) { return tc_kind_of_instances(Py_TYPE(object)); }
+
+/* For TC_KIND_OTHER: the scalar kind that it is a subclass of, or stands for; else that again. */
+tc_kind tc_base_kind_of(PyTypeObject *type);
 
 /* Whether it is a class of numpy's arrays or scalars. It never raises. */
 bool tc_is_numpy(PyTypeObject *type);
 
+TC_INLINE bool tc_kind_is_model(tc_kind kind) {
+    return kind == TC_KIND_STRUCT || kind == TC_KIND_DATACLASS || kind == TC_KIND_ATTRS;
+}
+
 /* Whether the walk goes through such an object's own storage. */
 TC_INLINE bool tc_kind_is_walked(tc_kind kind) {
     return kind == TC_KIND_SEQUENCE || kind == TC_KIND_SET || kind == TC_KIND_DICT ||
-           kind == TC_KIND_STRUCT || kind == TC_KIND_DATACLASS || kind == TC_KIND_ATTRS;
+           kind == TC_KIND_FORMED || tc_kind_is_model(kind);
 }
-
-/* It never raises. */
-TC_INLINE tc_kind tc_kind_of(PyObject *object) {
-    PyTypeObject *type = Py_TYPE(object);
-    if (type == tc_time_types.datetime) return TC_KIND_DATETIME;
-    if ((PyObject *)type == TC_CALLBACK(uuid_class)->object) return TC_KIND_UUID;
-    if (type == &PyTuple_Type || type == &PyList_Type) return TC_KIND_SEQUENCE;
-    if (type == &PyLong_Type) return TC_KIND_INT;
-    if (type == &PyFloat_Type) return TC_KIND_FLOAT;
-    if ((PyObject *)type == TC_CALLBACK(ndarray_class)->object) return TC_KIND_NUMPY;
-    return tc_kind_of_uncommon(object);
-}
-
-/* For an object of no other kind: a supported object to encode in its place. NULL with no
- * exception set if there is none. */
-PyObject *tc_adapt(PyObject *object);
 
 #endif

@@ -7,17 +7,23 @@
 #include "cpy/numbers.h"
 #include "cpy/stdlib.h"
 #include "cpy/str.h"
-#include "engine/encode/classify.h"
-#include "engine/options.h"
+#include "engine/rules.h"
 #include "io/fault.h"
 #include "io/out.h"
 #include "values/struct/struct.h"
 
-/* What is written inline is recognised by these. type_hooks clears those that it replaces. */
+/* What is written inline is recognised by these. Whatever is cleared takes the plain path. */
 typedef struct {
     PyTypeObject *str, *integer, *real, *none, *boolean, *dict, *list, *tuple, *bytes;
-    PyTypeObject *struct_meta;
+    PyTypeObject *unsorted_dict; /* `dict`, unless dicts are put in order */
+    tc_ways ways;
 } tc_inline_types;
+
+/* An object that is being written and is held, with the next one out. */
+typedef struct tc_held {
+    const struct tc_held *outer;
+    PyObject *object;
+} tc_held;
 
 /* A call of one of type_hooks, whose result is being written. */
 typedef struct tc_hook_call {
@@ -27,20 +33,32 @@ typedef struct tc_hook_call {
     bool is_scalar; /* the object holds nothing that the hook has yet to see */
 } tc_hook_call;
 
-typedef struct {
+struct tc_encoder {
     tc_out out;
     tc_inline_types inline_types;
     const tc_options *options;
+    const tc_rules *rules;
+    const tc_style *style;
+    tc_class_cache *classes;
+    uint64_t family; /* of the rules' plans */
+    const tc_held *held;
     tc_fault fault;
     PyObject *type_hooks; /* NULL where none apply */
     const tc_hook_call *hook_call;
     int max_depth;
     bool sorts;           /* dicts and sets are put in order */
     bool sorts_fields;    /* and so are the fields of models */
-    bool walks_plainly;   /* dicts do not take the direct walk */
     bool streams;         /* the target runs Python code, so nothing is written inline */
     bool in_decimal_hook; /* its result is being written */
-} tc_encoder;
+    bool has_room;        /* the stack was checked, and has room down to TC_UNCHECKED_DEPTH */
+    bool has_sorted;
+
+    /* See pauses.c. */
+    bool is_paused, was_interrupted;
+    size_t longest_chain;
+    int64_t signal_deadline;
+    tc_inline_types paused_types;
+};
 
 /* Below this depth, the stack that the walk takes fits in the margin of tc_stack_has_room. */
 enum { TC_UNCHECKED_DEPTH = 16 };
@@ -48,24 +66,103 @@ enum { TC_UNCHECKED_DEPTH = 16 };
 /* What tc_write_special returns for an object that it leaves to the engine. */
 extern TC_INTERNAL uint8_t tc_declined[1];
 
+int tc_encoding_init(void);
+
 void tc_encoder_open_hooks(tc_encoder *e);
+void tc_encoder_pause(tc_out *out);
+
+/* For a paused encoder, where Python code may run. */
+TC_COLD int tc_encoder_resume(tc_encoder *e);
+
+/* Returns the first cursor. tc_encoder_close must follow unless that is NULL. */
+TC_INLINE uint8_t *tc_encoder_open_with(tc_encoder *e, const tc_encoder_settings *settings) {
+    const tc_options *options = settings->options;
+    uint8_t *p = tc_out_open(&e->out, settings->target);
+    if (tc_unlikely(!p)) return NULL;
+    e->out.on_milestone = tc_encoder_pause;
+    e->options = options;
+    e->rules = settings->rules;
+    e->style = settings->style;
+    e->classes = e->out.staging->memo ? e->out.staging->memo : &tc_empty_class_cache;
+    e->family = e->rules == &tc_own_rules ? 0 : tc_family(e->rules->choose_way);
+    e->held = NULL;
+    e->fault.steps = NULL;
+    e->hook_call = NULL;
+    e->max_depth = settings->max_depth;
+    e->in_decimal_hook = e->has_room = e->has_sorted = e->is_paused = e->was_interrupted = false;
+    e->longest_chain = 0;
+    e->signal_deadline = 0;
+    e->sorts = options->order || options->canonical || settings->gathers_pairs;
+    e->sorts_fields = options->order == TC_ORDER_SORTED || options->canonical;
+#define UNLESS_WITHHELD(name, type) (settings->withheld & TC_BUILTIN_##name ? NULL : &(type))
+    e->inline_types = (tc_inline_types){
+        .str = UNLESS_WITHHELD(STR, PyUnicode_Type),
+        .integer = UNLESS_WITHHELD(INT, PyLong_Type),
+        .real = UNLESS_WITHHELD(FLOAT, PyFloat_Type),
+        .none = Py_TYPE(Py_None),
+        .boolean = &PyBool_Type,
+        .dict = UNLESS_WITHHELD(DICT, PyDict_Type),
+        .list = UNLESS_WITHHELD(LIST, PyList_Type),
+        .tuple = UNLESS_WITHHELD(TUPLE, PyTuple_Type),
+        .bytes = UNLESS_WITHHELD(BYTES, PyBytes_Type),
+        .unsorted_dict = e->sorts ? NULL : UNLESS_WITHHELD(DICT, PyDict_Type),
+        .ways = settings->ways,
+    };
+#undef UNLESS_WITHHELD
+    if (tc_unlikely(e->type_hooks = options->type_hooks)) tc_encoder_open_hooks(e);
+    if (tc_unlikely(e->streams = e->out.target && e->out.target->runs_python))
+        e->inline_types = (tc_inline_types){0};
+    return p;
+}
+
+/* tercel's own settings for some options. */
+TC_INLINE tc_encoder_settings tc_own_settings(const tc_options *options, tc_target *target) {
+    tc_ways ways = TC_ALL_WAYS;
+    /* enc_hook is asked about subclasses first. */
+    if (options->hook) ways &= ~TC_SUBCLASS_WAYS;
+    if (options->decimal_format != TC_DECIMAL_STRING || options->decimal_hook)
+        ways &= ~TC_WAY(DECIMAL);
+    if (options->order == TC_ORDER_SORTED || options->canonical) ways &= ~TC_FIELD_WAYS;
+    return (tc_encoder_settings){.options = options,
+                                 .rules = &tc_own_rules,
+                                 .style = &tc_plain_style,
+                                 .target = target,
+                                 .ways = ways,
+                                 .max_depth = TC_MAX_DEPTH};
+}
 
 TC_INLINE uint8_t *tc_encoder_open(tc_encoder *e, const tc_options *options, tc_target *target) {
-    e->inline_types = (tc_inline_types){
-        &PyUnicode_Type, &PyLong_Type, &PyFloat_Type, Py_TYPE(Py_None), &PyBool_Type,
-        &PyDict_Type,    &PyList_Type, &PyTuple_Type, &PyBytes_Type,    &tc_struct_meta};
-    e->options = options;
-    e->fault.steps = NULL;
-    e->max_depth = TC_MAX_DEPTH;
-    e->sorts = options->order || options->canonical;
-    e->walks_plainly = e->sorts;
-    e->sorts_fields = options->order == TC_ORDER_SORTED || options->canonical;
-    e->in_decimal_hook = false;
-    e->hook_call = NULL;
-    if (tc_unlikely(e->type_hooks = options->type_hooks)) tc_encoder_open_hooks(e);
-    if (tc_unlikely(e->streams = target && target->runs_python))
-        e->inline_types = (tc_inline_types){0};
-    return tc_out_open(&e->out, target);
+    tc_encoder_settings settings = tc_own_settings(options, target);
+    return tc_encoder_open_with(e, &settings);
+}
+
+TC_COLD PyObject *tc_encoder_close_text(tc_encoder *e, uint8_t *p);
+
+/* Returns what tc_out_close does, or the str that the settings asked for. */
+TC_INLINE PyObject *tc_encoder_close(tc_encoder *e, uint8_t *p) {
+    if (tc_unlikely(e->classes->unversioned || e->classes->orders_in_use))
+        tc_class_cache_tidy(e->classes);
+    return tc_unlikely(e->out.is_text) ? tc_encoder_close_text(e, p) : tc_out_close(&e->out, p);
+}
+
+/* The slot of a class whose plan is at hand, or NULL. */
+TC_INLINE const tc_class_slot *tc_encoder_slot(const tc_encoder *e, PyTypeObject *type) {
+    uint64_t key = tc_class_version(type) + e->family;
+    const tc_class_slot *slot = &e->classes->slots[key % TC_CLASS_SLOTS];
+    return tc_likely(slot->key == key) ? slot : NULL;
+}
+
+/* The way that may be taken for such a slot, which may be NULL. */
+TC_INLINE tc_way tc_encoder_way(const tc_encoder *e, const tc_class_slot *slot) {
+    return slot && e->inline_types.ways >> slot->way & 1 ? slot->way : TC_WAY_NONE;
+}
+
+tc_class_plan *tc_encoder_learn(tc_encoder *e, PyObject *object);
+
+/* The plan of a held object's class, as tc_class_cache_learn gives it. */
+TC_INLINE tc_class_plan *tc_encoder_plan(tc_encoder *e, PyObject *object) {
+    const tc_class_slot *slot = tc_encoder_slot(e, Py_TYPE(object));
+    return tc_likely(slot && slot->plan) ? slot->plan : tc_encoder_learn(e, object);
 }
 
 /* Raises one of tercel's own errors, and returns NULL. */
@@ -87,6 +184,13 @@ PyObject *tc_encoder_call(tc_encoder *e, PyObject *hook, PyObject *object, int d
  * format cannot hold the object. */
 PyObject *tc_encoder_describe(tc_encoder *e, tc_callback *function, PyObject *object, int depth);
 
+/* The same for an object of TC_KIND_OTHER. None says that its class is not the format's, which is
+ * remembered. */
+PyObject *tc_encoder_describe_other(tc_encoder *e, tc_callback *function, PyObject *object,
+                                    int depth);
+
+bool tc_encoder_has_hook(const tc_encoder *e, PyObject *object);
+
 /* Returns 1 if one of type_hooks took the object, 0 if none did, or -1. After 1, the caller writes
  * call->result and then leaves. */
 int tc_encoder_enter_hook(tc_encoder *e, tc_hook_call *call, PyObject *object, int depth);
@@ -95,8 +199,19 @@ void tc_encoder_leave_hook(tc_encoder *e, tc_hook_call *call);
 /* For a str with a lone surrogate: what `errors` makes of it. */
 TC_COLD PyObject *tc_encoder_mend_str(tc_encoder *e, PyObject *str);
 
-/* What to write in place of an enum, a Decimal or an object of no known kind. */
+/* What to write in place of an enum or a Decimal. */
 PyObject *tc_encoder_replace(tc_encoder *e, PyObject *object, tc_kind kind, int depth);
+
+/* The same for an object of no known kind, which enc_hook sees first. A subclass of a date, a time
+ * or a timedelta is returned itself, and *kind is then that to write it as; else TC_KIND_OTHER. */
+PyObject *tc_encoder_replace_other(tc_encoder *e, PyObject *object, tc_kind *kind, int depth);
+
+/* What to write for an object whose plan has `has_codec`. */
+PyObject *tc_encoder_apply_codec(tc_encoder *e, PyObject *object, int depth);
+
+/* The value of a datetime, a date or a time, and of a timedelta. They may run Python code. */
+int tc_encoder_moment(tc_encoder *e, PyObject *object, tc_moment *moment);
+int tc_encoder_length(tc_encoder *e, PyObject *timedelta, tc_instant *length, int *nanosecond);
 
 /* The text of a datetime, date, time, timedelta or UUID. Needs TC_TIME_ROOM at p. */
 uint8_t *tc_encoder_format(tc_encoder *e, uint8_t *p, PyObject *object, tc_kind kind);
@@ -105,16 +220,28 @@ uint8_t *tc_encoder_format(tc_encoder *e, uint8_t *p, PyObject *object, tc_kind 
 PyObject *tc_encoder_int_text(tc_encoder *e, PyObject *integer);
 
 /* A key as a compact str, for formats whose keys are text. */
-PyObject *tc_encoder_key_text(tc_encoder *e, PyObject *key, int depth);
+TC_INLINE PyObject *tc_encoder_key_text(tc_encoder *e, PyObject *key, int depth) {
+    return e->rules->key_text(e, key, depth);
+}
 
-/* A list of a dict's keys and values in turn, in the order that it or `order` asks for. */
-PyObject *tc_encoder_pairs(tc_encoder *e, PyObject *dict);
-
-/* Its steps. The last takes pairs whose keys are all strs, and steals them. */
+/* *Pairs* are a private list of keys and values in turn. These make them: in the order that the
+ * dict and the options ask for, in the dict's own, in that of its storage, by calling items(), and
+ * from a list of tuples. */
+PyObject *tc_encoder_own_pairs(tc_encoder *e, PyObject *dict);
+PyObject *tc_pairs_of(PyObject *dict);
 PyObject *tc_pairs_from_storage(PyObject *dict);
 PyObject *tc_pairs_from_items(PyObject *mapping);
 PyObject *tc_pairs_flatten(PyObject *items);
+
+/* These two steal the pairs. The first takes NULL too, and sorts them if `order` asks for it. For
+ * the second, all keys must be strs. */
+PyObject *tc_encoder_order_pairs(tc_encoder *e, PyObject *pairs);
 PyObject *tc_pairs_sort(PyObject *pairs);
+
+/* Fills `order` with the indexes of up to TC_FEW_KEYS strs, which lie `stride` pointers apart, from
+ * the least to the greatest. It runs no Python code, and never fails. */
+void tc_encoder_sort_keys(tc_encoder *e, PyObject *const *keys, size_t stride, size_t count,
+                          uint8_t *order);
 
 /* Whether a dict iterates in the order of its own storage. */
 bool tc_dict_has_plain_order(PyObject *dict);

@@ -2,7 +2,7 @@
 #ifndef TC_ENGINE_ENCODE_ENTRIES_H
 #define TC_ENGINE_ENCODE_ENTRIES_H
 
-#include "engine/encode/encoder.h"
+#include "engine/encode/forms.h"
 #include "values/struct/struct.h"
 
 typedef enum {
@@ -14,19 +14,25 @@ typedef enum {
 typedef struct {
     PyObject *key, *value; /* owned */
     tc_entry_role role;
+    bool is_secret;
 } tc_entry;
 
 enum { TC_FEW_ENTRIES = 16 };
 
 typedef struct {
     tc_entry *entries;
-    size_t count;
+    size_t count, capacity;
     size_t declared; /* how many there would be if none were left out */
+    bool is_array;   /* of an array_like Struct, whose keys are not written */
+    bool may_clash;  /* two may have one key, for all that the classes say */
     tc_entry small[TC_FEW_ENTRIES];
 } tc_entries;
 
-/* The entries in the order that `order` asks for. tc_entries_clear must follow, even on failure. */
-int tc_entries_gather(tc_encoder *e, tc_entries *gathered, PyObject *object, tc_kind kind);
+/* The entries in the order that `order` asks for. tc_entries_clear must follow, even on failure.
+ * `given` is the form that an annotation gives the model, or NULL. Forms are applied to the values.
+ */
+int tc_entries_gather(tc_encoder *e, tc_entries *gathered, PyObject *object, tc_form *given,
+                      int depth);
 
 TC_INLINE void tc_entries_clear(tc_entries *gathered) {
     for (size_t i = 0; i < gathered->count; i++) {

@@ -1,8 +1,14 @@
 shared_sources += files(
+  '../../cpy/instances.c',
   'array_view.c',
+  'class_cache.c',
   'classify.c',
   'encoder.c',
   'entries.c',
+  'form_objects.c',
+  'forms.c',
   'order.c',
+  'pauses.c',
   'type_hooks.c',
+  'ways.c',
 )

@@ -1,53 +1,142 @@
 /* The order in which a dict's entries are written. */
-#include "engine/rules.h"
+#include "engine/encode/encoder.h"
 
 typedef struct {
-    PyObject *rank, *first, *second;
-} group;
+    uint64_t prefix; /* the start of the rank: where two differ, their ranks compare the same way */
+    PyObject *rank;  /* a str or bytes */
+    size_t index;
+} sort_item;
 
 bool tc_dict_has_plain_order(PyObject *dict) {
     getiterfunc iterate = Py_TYPE(dict)->tp_iter;
     return iterate == PyDict_Type.tp_iter;
 }
 
-static int compare_strs(const void *a, const void *b) {
-    return PyUnicode_Compare(((const group *)a)->rank, ((const group *)b)->rank);
+static tc_span bytes_of(PyObject *rank) {
+    if (PyBytes_Check(rank))
+        return (tc_span){(uint8_t *)PyBytes_AS_STRING(rank), (size_t)PyBytes_GET_SIZE(rank)};
+    bool is_narrow = PyUnicode_KIND(rank) == PyUnicode_1BYTE_KIND;
+    return (tc_span){is_narrow ? PyUnicode_DATA(rank) : NULL, tc_str_length(rank)};
 }
 
-static int compare_bytes(const void *a, const void *b) {
-    PyObject *left = ((const group *)a)->rank, *right = ((const group *)b)->rank;
-    size_t left_size = (size_t)PyBytes_GET_SIZE(left), right_size = (size_t)PyBytes_GET_SIZE(right);
-    int order =
-        memcmp(PyBytes_AS_STRING(left), PyBytes_AS_STRING(right), tc_min(left_size, right_size));
-    return order ? order : (left_size > right_size) - (left_size < right_size);
+static sort_item item_of(PyObject *rank, size_t index) {
+    tc_span text = bytes_of(rank);
+    if (text.data && text.size >= 8) return (sort_item){tc_load_be64(text.data), rank, index};
+    uint64_t prefix = 0;
+    for (size_t i = 0; i < tc_min(text.size, 8); i++) {
+        uint32_t point = text.data ? text.data[i] : PyUnicode_READ_CHAR(rank, (Py_ssize_t)i);
+        /* Filling the rest with ones leaves what no byte holds to the full comparison. */
+        if (point > 0xff) return (sort_item){prefix | UINT64_MAX >> 8 * i, rank, index};
+        prefix |= (uint64_t)point << (56 - 8 * i);
+    }
+    return (sort_item){prefix, rank, index};
 }
 
-/* Without `ranks`, each group's first item is a str and is its rank. Returns the index of a group
- * whose rank equals the one before, 0 if there is none, or -1. */
-static Py_ssize_t sort_groups(PyObject *list, Py_ssize_t stride, PyObject *ranks) {
-    Py_ssize_t count = PyList_GET_SIZE(list) / stride, repeated = 0;
-    PyObject **items = ((PyListObject *)list)->ob_item;
-    group *groups = PyMem_New(group, (size_t)count);
-    if (!groups) {
+static int compare_ranks(PyObject *a, PyObject *b) {
+    tc_span left = bytes_of(a), right = bytes_of(b);
+    if (!left.data || !right.data) return PyUnicode_Compare(a, b);
+    int order = memcmp(left.data, right.data, tc_min(left.size, right.size));
+    return order ? order : (left.size > right.size) - (left.size < right.size);
+}
+
+TC_INLINE bool precedes(const sort_item *a, const sort_item *b) {
+    if (tc_likely(a->prefix != b->prefix)) return a->prefix < b->prefix;
+    return compare_ranks(a->rank, b->rank) < 0;
+}
+
+static void sort_few(sort_item *items, size_t count) {
+    for (size_t i = 1; i < count; i++) {
+        sort_item item = items[i];
+        size_t place = i;
+        for (; place > 0 && precedes(&item, &items[place - 1]); place--)
+            items[place] = items[place - 1];
+        items[place] = item;
+    }
+}
+
+/* A stable merge sort, with room for half of the items in `spare`. A signal's handler may run, and
+ * raise. */
+static int sort_many(sort_item *items, size_t count, sort_item *spare) {
+    enum { BY_INSERTION = 12, BETWEEN_SIGNALS = 1 << 16 };
+    if (count <= BY_INSERTION) {
+        sort_few(items, count);
+        return 0;
+    }
+    size_t half = count / 2;
+    if (sort_many(items, half, spare) < 0 || sort_many(items + half, count - half, spare) < 0)
+        return -1;
+    if (precedes(&items[half], &items[half - 1])) {
+        memcpy(spare, items, half * sizeof *items);
+        sort_item *left = spare, *right = items + half, *end = items + count;
+        while (left < spare + half)
+            *items++ = right < end && precedes(right, left) ? *right++ : *left++;
+    }
+    return count >= BETWEEN_SIGNALS ? PyErr_CheckSignals() : 0;
+}
+
+static void remember_order(tc_class_cache *cache, tc_key_order *known, PyObject *const *keys,
+                           size_t stride, size_t count, const uint8_t *order) {
+    /* Releasing any other key could run Python code. */
+    for (size_t i = 0; i < count; i++)
+        if (!PyUnicode_CheckExact(keys[i * stride])) return;
+    for (size_t i = 0; i < known->count; i++) Py_DECREF(known->keys[i]);
+    for (size_t i = 0; i < count; i++) known->keys[i] = Py_NewRef(keys[i * stride]);
+    memcpy(known->order, order, TC_FEW_KEYS);
+    known->count = count;
+    cache->orders_in_use |= UINT64_C(1) << (known - cache->orders);
+}
+
+/* The dicts of one message mostly have the very same keys, so orders are remembered by those. */
+void tc_encoder_sort_keys(tc_encoder *e, PyObject *const *keys, size_t stride, size_t count,
+                          uint8_t *order) {
+    if (count == 0) return;
+    uint64_t hash = (uintptr_t)keys[0] + 3 * (uintptr_t)keys[(count - 1) * stride] + count;
+    hash = hash * UINT64_C(0x9e3779b97f4a7c15) >> 32;
+    tc_key_order *known = &e->classes->orders[hash % TC_REMEMBERED_ORDERS];
+    size_t same = 0;
+    if (known->count == count)
+        while (same < count && known->keys[same] == keys[same * stride]) same++;
+    if (same == count) {
+        memcpy(order, known->order, TC_FEW_KEYS);
+        return;
+    }
+    sort_item items[TC_FEW_KEYS];
+    for (size_t i = 0; i < count; i++) items[i] = item_of(keys[i * stride], i);
+    sort_few(items, count);
+    memset(order, 0, TC_FEW_KEYS);
+    for (size_t i = 0; i < count; i++) order[i] = (uint8_t)items[i].index;
+    if (e->has_sorted && e->classes != &tc_empty_class_cache)
+        remember_order(e->classes, known, keys, stride, count, order);
+    e->has_sorted = true;
+}
+
+/* Without `ranks`, each group's first item is a str and is its rank. Returns whether two of `ranks`
+ * are equal: 1, 0 or -1. */
+static int sort_groups(PyObject *list, size_t stride, PyObject *ranks) {
+    size_t size = (size_t)PyList_GET_SIZE(list), count = size / stride;
+    PyObject **objects = ((PyListObject *)list)->ob_item;
+    /* The spare half holds a copy of the list afterwards. */
+    sort_item *items = PyMem_New(sort_item, 2 * count);
+    if (!items) {
         PyErr_NoMemory();
         return -1;
     }
-    for (Py_ssize_t i = 0; i < count; i++) {
-        PyObject **at = items + i * stride;
-        groups[i] = (group){ranks ? PyList_GET_ITEM(ranks, i) : at[0], at[0], at[stride - 1]};
+    for (size_t i = 0; i < count; i++)
+        items[i] = item_of(ranks ? PyList_GET_ITEM(ranks, (Py_ssize_t)i) : objects[i * stride], i);
+    int status = sort_many(items, count, items + count);
+    PyObject **copy = (PyObject **)(items + count);
+    for (size_t i = 0; i < size; i++) copy[i] = objects[i];
+    for (size_t i = 0; status >= 0 && i < count; i++) {
+        for (size_t j = 0; j < stride; j++)
+            objects[i * stride + j] = copy[items[i].index * stride + j];
+        if (ranks && i > 0 && !precedes(&items[i - 1], &items[i])) status = 1;
     }
-    qsort(groups, (size_t)count, sizeof *groups, ranks ? compare_bytes : compare_strs);
-    for (Py_ssize_t i = 0; i < count; i++) {
-        items[i * stride] = groups[i].first;
-        items[i * stride + stride - 1] = groups[i].second;
-        if (ranks && i > 0 && compare_bytes(&groups[i - 1], &groups[i]) == 0) repeated = i;
-    }
-    PyMem_Free(groups);
-    return repeated;
+    PyMem_Free(items);
+    return status;
 }
 
 int tc_encoder_sort_by_rank(tc_encoder *e, PyObject *list, Py_ssize_t stride, PyObject *ranks) {
-    Py_ssize_t repeated = sort_groups(list, stride, ranks);
+    int repeated = sort_groups(list, (size_t)stride, ranks);
     if (repeated > 0)
         tc_encoder_fail(e, tc_errors.EncodeValueError,
                         "Two keys have the same encoding, which the canonical form forbids");
@@ -90,10 +179,15 @@ PyObject *tc_pairs_from_items(PyObject *mapping) {
     return items;
 }
 
-PyObject *tc_encoder_pairs(tc_encoder *e, PyObject *dict) {
-    if (e->options->compat) return e->options->compat->pairs(e, dict);
-    PyObject *pairs =
-        tc_dict_has_plain_order(dict) ? tc_pairs_from_storage(dict) : tc_pairs_from_items(dict);
+PyObject *tc_pairs_of(PyObject *dict) {
+    return tc_dict_has_plain_order(dict) ? tc_pairs_from_storage(dict) : tc_pairs_from_items(dict);
+}
+
+PyObject *tc_encoder_own_pairs(tc_encoder *e, PyObject *dict) {
+    return tc_encoder_order_pairs(e, tc_pairs_of(dict));
+}
+
+PyObject *tc_encoder_order_pairs(tc_encoder *e, PyObject *pairs) {
     if (!pairs || !e->options->order) return pairs;
     for (Py_ssize_t i = 0; i < PyList_GET_SIZE(pairs); i += 2) {
         if (!PyUnicode_Check(PyList_GET_ITEM(pairs, i))) {

@@ -42,7 +42,14 @@ void tc_encoder_open_hooks(tc_encoder *e) {
         if (find_hook(e, *each[i], &hook)) *each[i] = NULL;
         tc_unhold(hook);
     }
-    types->struct_meta = NULL;
+    if (!types->dict) types->unsorted_dict = NULL;
+    types->ways = 0;
+}
+
+bool tc_encoder_has_hook(const tc_encoder *e, PyObject *object) {
+    PyObject *hook, *cls = find_hook(e, Py_TYPE(object), &hook);
+    tc_unhold(hook);
+    return cls && !is_spent(e->hook_call, cls, object);
 }
 
 static bool is_scalar(tc_kind kind) {

@@ -28,13 +28,13 @@ TC_INLINE uint8_t *tc_write_key_field(tc_writer *w, uint8_t *p, const tc_key *ke
     return p + size;
 }
 
-TC_INLINE uint8_t *tc_write_ascii(tc_writer *w, uint8_t *p, const uint8_t *text, size_t size) {
-    return write_sized_ascii(w, p, text, size);
+TC_INLINE uint8_t *tc_write_ascii_begin(tc_writer *w, uint8_t *p, size_t size) {
+    tc_assume(size <= TC_WIDEST_VEC);
+    return put_text_header(w, p, size, false);
 }
 
-TC_OUTLINE uint8_t *write_moment_text(tc_writer *w, uint8_t *p, const tc_moment *moment) {
-    uint8_t text[TC_TIME_ROOM] = {0};
-    return tc_write_ascii(w, p, text, (size_t)(tc_format_datetime(text, moment) - text));
+TC_INLINE uint8_t *tc_write_ascii_end(TC_UNUSED tc_writer *w, uint8_t *p, TC_UNUSED size_t size) {
+    return p;
 }
 
 TC_INLINE uint8_t *tc_write_item(TC_UNUSED tc_writer *w, uint8_t *p, TC_UNUSED size_t index) {

@@ -62,10 +62,4 @@ TC_INLINE uint8_t *write_sized_text(tc_writer *w, uint8_t *p, PyObject *str, boo
     return tc_copy_padded(p, tc_str_ascii(str), size);
 }
 
-TC_INLINE uint8_t *write_sized_ascii(tc_writer *w, uint8_t *p, const uint8_t *text, size_t size) {
-    p = put_text_header(w, p, size, false);
-    memcpy(p, text, TC_WIDEST_VEC);
-    return p + size;
-}
-
 #endif

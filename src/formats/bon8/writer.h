@@ -21,7 +21,9 @@ enum { TC_KEYS_ARE_TEXT = true, TC_COUNTS_COME_FIRST = true };
 TC_INLINE void tc_write_start(tc_writer *w, TC_UNUSED bool lines) {
     w->in_text = false;
     /* Checking for NFC calls into Python. */
-    if (w->e.options->canonical) w->e.inline_types.str = NULL;
+    if (!w->e.options->canonical) return;
+    w->e.inline_types.str = NULL;
+    w->e.inline_types.ways = 0;
 }
 
 /* Ends any open text, for new text to follow. */
@@ -107,8 +109,17 @@ TC_INLINE uint8_t *tc_write_str(tc_writer *w, uint8_t *p, PyObject *str) {
     return tc_write_key_str(w, begin_text(w, p), str);
 }
 
-TC_INLINE uint8_t *tc_write_ascii(tc_writer *w, uint8_t *p, const uint8_t *text, size_t size) {
-    return write_sized_ascii(w, begin_text(w, p), text, size);
+TC_INLINE uint8_t *tc_write_ascii_begin(tc_writer *w, uint8_t *p, size_t size) {
+    return put_text_header(w, begin_text(w, p), size, false);
+}
+
+TC_INLINE uint8_t *tc_write_ascii_end(TC_UNUSED tc_writer *w, uint8_t *p, TC_UNUSED size_t size) {
+    return p;
+}
+
+TC_INLINE uint8_t *tc_write_moment(tc_writer *w, uint8_t *p, const tc_moment *moment,
+                                   tc_kind kind) {
+    return tc_write_moment_text(w, p, moment, kind);
 }
 
 TC_INLINE uint8_t *tc_write_bytes(tc_writer *w, uint8_t *p, const uint8_t *data, size_t size) {

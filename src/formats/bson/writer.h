@@ -22,7 +22,12 @@ enum { TC_KEYS_ARE_TEXT = true, TC_COUNTS_COME_FIRST = false };
 /* Only a document may come next. */
 #define NO_ELEMENT SIZE_MAX
 
-TC_INLINE void tc_write_start(tc_writer *w, TC_UNUSED bool lines) { w->type_offset = NO_ELEMENT; }
+TC_INLINE void tc_write_start(tc_writer *w, TC_UNUSED bool lines) {
+    w->type_offset = NO_ELEMENT;
+    /* Int64 and Code are such subclasses. */
+    w->e.inline_types.ways &= ~(TC_WAY(STR) | TC_WAY(INT));
+}
+
 TC_INLINE uint8_t *tc_write_finish(TC_UNUSED tc_writer *w, uint8_t *p, TC_UNUSED bool lines) {
     return p;
 }
@@ -105,8 +110,12 @@ TC_INLINE uint8_t *tc_write_str(tc_writer *w, uint8_t *p, PyObject *str) {
                                                   : NULL;
 }
 
-TC_INLINE uint8_t *tc_write_ascii(tc_writer *w, uint8_t *p, const uint8_t *text, size_t size) {
-    return set_type(w, TC_BSON_STRING) ? put_zero(write_sized_ascii(w, p, text, size)) : NULL;
+TC_INLINE uint8_t *tc_write_ascii_begin(tc_writer *w, uint8_t *p, size_t size) {
+    return set_type(w, TC_BSON_STRING) ? put_text_header(w, p, size, false) : NULL;
+}
+
+TC_INLINE uint8_t *tc_write_ascii_end(TC_UNUSED tc_writer *w, uint8_t *p, TC_UNUSED size_t size) {
+    return put_zero(p);
 }
 
 TC_INLINE uint8_t *open_sized(tc_writer *w, uint8_t *p, tc_write_frame *frame, uint8_t type) {
@@ -179,10 +188,10 @@ TC_INLINE uint8_t *tc_write_seq_end(tc_writer *w, uint8_t *p, tc_write_frame fra
 
 TC_INLINE PyObject *tc_write_rank(PyObject *key) { return PyUnicode_AsUTF8String(key); }
 
-TC_OUTLINE uint8_t *write_datetime(tc_writer *w, uint8_t *p, PyObject *datetime) {
-    tc_moment moment;
-    if (tc_moment_get(datetime, &moment) < 0) return NULL;
-    tc_instant instant = tc_moment_to_unix(&moment);
+TC_INLINE uint8_t *tc_write_moment(tc_writer *w, uint8_t *p, const tc_moment *moment,
+                                   tc_kind kind) {
+    if (kind != TC_KIND_DATETIME) return tc_write_moment_text(w, p, moment, kind);
+    tc_instant instant = tc_moment_to_unix(moment);
     return put_scalar(w, p, TC_BSON_DATETIME,
                       (uint64_t)(instant.seconds * 1000 + instant.microsecond / 1000), 8);
 }
@@ -199,8 +208,11 @@ TC_OUTLINE uint8_t *write_piece(tc_writer *w, uint8_t *p, uint8_t type, PyObject
 }
 
 /* tercel.bson._wire.describe gives an element's type, and then the pieces of its value. */
-TC_OUTLINE uint8_t *write_described(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
-    PyObject *description = tc_encoder_describe(&w->e, TC_CALLBACK(bson_describe), object, depth);
+TC_OUTLINE uint8_t *write_described(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind,
+                                    int depth) {
+    PyObject *description =
+        (kind == TC_KIND_OTHER ? tc_encoder_describe_other : tc_encoder_describe)(
+            &w->e, TC_CALLBACK(bson_describe), object, depth);
     if (!description) return NULL;
     if (PyTuple_Check(description)) {
         uint8_t type = (uint8_t)PyLong_AsLong(PyTuple_GET_ITEM(description, 0));
@@ -222,7 +234,6 @@ TC_INLINE uint8_t *tc_write_special(tc_writer *w, uint8_t *p, PyObject *object, 
     int64_t small;
     uint8_t uuid[16];
     switch (kind) {
-    case TC_KIND_DATETIME: return write_datetime(w, p, object);
     case TC_KIND_UUID:
         if (w->e.options->uuid_format != TC_UUID_NATIVE) return tc_declined;
         return tc_uuid_get(object, uuid) < 0 ? NULL
@@ -233,9 +244,9 @@ TC_INLINE uint8_t *tc_write_special(tc_writer *w, uint8_t *p, PyObject *object, 
                                "can't serialize ints < -2**63 or > 2**63 - 1");
     case TC_KIND_DECIMAL:
         return w->e.options->decimal_format == TC_DECIMAL_NATIVE
-                   ? write_described(w, p, object, depth)
+                   ? write_described(w, p, object, kind, depth)
                    : tc_declined;
-    case TC_KIND_OTHER: return write_described(w, p, object, depth);
+    case TC_KIND_OTHER: return write_described(w, p, object, kind, depth);
     default: return tc_declined;
     }
 }

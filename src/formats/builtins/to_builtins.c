@@ -14,16 +14,15 @@ static PyObject *tuple_of_types(PyObject *iterable) {
     return types;
 }
 
-static PyObject *build(tc_writer *w, tc_options *options, PyObject *object) {
-    w->order = options->order;
-    options->order = TC_ORDER_NONE;
-    uint8_t *p = tc_encoder_open(&w->e, options, NULL);
+/* The engine is not told of `order`, but it still puts sets in order. */
+static PyObject *build(tc_writer *w, const tc_options *options, PyObject *object) {
+    tc_encoder_settings settings = tc_own_settings(options, NULL);
+    settings.gathers_pairs = w->order != TC_ORDER_NONE;
+    uint8_t *p = tc_encoder_open_with(&w->e, &settings);
     if (!p) return NULL;
-    /* The engine still puts sets in order. */
-    w->e.sorts = w->order != TC_ORDER_NONE;
     tc_write_start(w, false);
-    PyObject *result = tc_encode_value(w, p, object, 0) ? w->values[--w->count] : NULL;
-    tc_out_close(&w->e.out, NULL);
+    PyObject *result = encode_record(w, p, object, 0) ? w->values[--w->count] : NULL;
+    tc_encoder_close(&w->e, NULL);
     drop(w, w->count);
     if (w->values != w->small) PyMem_Free(w->values);
     if (!result) tc_fault_finish_encode(&w->e.fault);
@@ -31,25 +30,29 @@ static PyObject *build(tc_writer *w, tc_options *options, PyObject *object) {
 }
 
 PyObject *tc_to_builtins(TC_UNUSED PyObject *module, PyObject *args, PyObject *kwargs) {
-    static char *names[] = {"obj",        "str_keys", "builtin_types", "enc_hook", "order",
-                            "type_hooks", NULL};
+    static char *names[] = {"obj",   "str_keys",   "builtin_types", "enc_hook",
+                            "order", "type_hooks", "type",          NULL};
     PyObject *object, *types = Py_None, *hook = Py_None, *order = Py_None, *type_hooks = Py_None;
+    PyObject *type = NULL;
     int str_keys = false;
     if (!kwargs && PyTuple_GET_SIZE(args) == 1)
         object = PyTuple_GET_ITEM(args, 0);
-    else if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|$pOOOO", names, &object, &str_keys,
-                                          &types, &hook, &order, &type_hooks))
+    else if (!PyArg_ParseTupleAndKeywords(args, kwargs, "O|$pOOOOO", names, &object, &str_keys,
+                                          &types, &hook, &order, &type_hooks, &type))
         return NULL;
-    tc_options options = {0};
+    tc_options options = {0}, ordering = {0};
     if (tc_option_enc_hook.set(&tc_option_enc_hook, &options, hook) < 0 ||
-        tc_option_order.set(&tc_option_order, &options, order) < 0 ||
+        tc_option_order.set(&tc_option_order, &ordering, order) < 0 ||
         tc_option_type_hooks.set(&tc_option_type_hooks, &options, type_hooks) < 0)
         return NULL;
     tc_writer w;
+    w.order = ordering.order;
     w.str_keys = str_keys;
     w.builtin_types = NULL;
     if (types != Py_None && !(w.builtin_types = tuple_of_types(types))) return NULL;
-    PyObject *result = build(&w, &options, object);
+    if (type) options.form = (PyObject *)tc_form_of_annotation(type);
+    PyObject *result = type && PyErr_Occurred() ? NULL : build(&w, &options, object);
+    Py_XDECREF(options.form);
     Py_XDECREF(w.builtin_types);
     return result;
 }

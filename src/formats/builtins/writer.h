@@ -7,12 +7,15 @@
 #include "engine/encode/encoder.h"
 #include "text/base64.h"
 
-enum { SMALL_STACK = 64 };
+/* No bytes are written, so a milestone is counted in values, each taken for eight bytes. */
+enum { SMALL_STACK = 64, VALUES_PER_MILESTONE = TC_MILESTONE / 8 };
 
 typedef struct {
     tc_encoder e;
     PyObject **values; /* owned */
     size_t count, capacity;
+    size_t limit;            /* the count at which to grow the stack, or pass a milestone */
+    size_t taken;            /* by containers, since the last milestone */
     PyObject *builtin_types; /* a tuple of classes that are left as they are, or NULL */
     int order;               /* applied here, since it is the converted keys that are sorted */
     bool str_keys;
@@ -31,18 +34,22 @@ enum { TC_KEYS_ARE_TEXT = false, TC_COUNTS_COME_FIRST = false };
 #include "engine/contracts/writer.h"
 
 TC_COLD static bool grow_stack(tc_writer *w) {
+    if (w->count >= VALUES_PER_MILESTONE) tc_encoder_pause(&w->e.out);
+    w->limit = tc_min(w->capacity, w->count + VALUES_PER_MILESTONE);
+    if (w->count < w->capacity) return true;
     bool small = w->values == w->small;
     PyObject **values = PyMem_Realloc(small ? NULL : w->values, 2 * w->capacity * sizeof *values);
     if (!values) return PyErr_NoMemory();
     if (small) memcpy(values, w->small, sizeof w->small);
     w->values = values;
     w->capacity *= 2;
+    w->limit = tc_min(w->capacity, w->count + VALUES_PER_MILESTONE);
     return true;
 }
 
 /* Steals `value`, which may be NULL. */
 TC_INLINE uint8_t *push(tc_writer *w, uint8_t *p, PyObject *value) {
-    if (tc_unlikely(!value || (w->count == w->capacity && !grow_stack(w)))) {
+    if (tc_unlikely(!value || (w->count == w->limit && !grow_stack(w)))) {
         Py_XDECREF(value);
         return NULL;
     }
@@ -57,15 +64,23 @@ TC_INLINE void drop(tc_writer *w, size_t count) {
     }
 }
 
+/* A container has taken its values off the stack. */
+TC_INLINE void count_taken(tc_writer *w, size_t count) {
+    if (tc_likely((w->taken += count + 1) < VALUES_PER_MILESTONE)) return;
+    w->taken = 0;
+    tc_encoder_pause(&w->e.out);
+}
+
 TC_INLINE void tc_write_start(tc_writer *w, TC_UNUSED bool lines) {
     w->values = w->small;
-    w->capacity = SMALL_STACK;
-    w->count = w->keys_open = 0;
+    w->limit = w->capacity = SMALL_STACK;
+    w->count = w->taken = w->keys_open = 0;
     w->tuple_is_next = false;
     /* These go through tc_write_special, which has the object and not just its value. */
     tc_inline_types *types = &w->e.inline_types;
-    types->tuple = NULL; /* tc_write_special must see each */
-    types->integer = types->real = types->bytes = types->list = NULL;
+    types->tuple = types->bytes = NULL;
+    types->ways &= ~(TC_WAY(SEQUENCE) | TC_WAY(KEYS));
+    if (w->builtin_types) types->ways &= TC_CONTAINER_WAYS | TC_FIELD_WAYS | TC_WAY(STRUCT);
 }
 
 TC_INLINE uint8_t *tc_write_finish(TC_UNUSED tc_writer *w, uint8_t *p, TC_UNUSED bool lines) {
@@ -87,8 +102,22 @@ TC_INLINE uint8_t *tc_write_float(tc_writer *w, uint8_t *p, double value) {
 TC_INLINE uint8_t *tc_write_str(tc_writer *w, uint8_t *p, PyObject *str) {
     return push(w, p, Py_NewRef(str));
 }
-TC_INLINE uint8_t *tc_write_ascii(tc_writer *w, uint8_t *p, const uint8_t *text, size_t size) {
-    return push(w, p, tc_str_from_ascii(text, size));
+TC_INLINE uint8_t *tc_write_object(tc_writer *w, uint8_t *p, PyObject *object) {
+    return push(w, p, Py_NewRef(object));
+}
+
+/* The text is put together at the cursor, which then goes back. */
+TC_INLINE uint8_t *tc_write_ascii_begin(TC_UNUSED tc_writer *w, uint8_t *p, TC_UNUSED size_t size) {
+    return p;
+}
+
+TC_INLINE uint8_t *tc_write_ascii_end(tc_writer *w, uint8_t *p, size_t size) {
+    return push(w, p - size, tc_str_from_ascii(p - size, size));
+}
+
+TC_INLINE uint8_t *tc_write_moment(tc_writer *w, uint8_t *p, const tc_moment *moment,
+                                   tc_kind kind) {
+    return tc_write_moment_text(w, p, moment, kind);
 }
 
 TC_INLINE uint8_t *tc_write_bytes(tc_writer *w, uint8_t *p, const uint8_t *data, size_t size) {
@@ -102,12 +131,23 @@ TC_INLINE uint8_t *tc_write_raw(tc_writer *w, uint8_t *p, const uint8_t *data, s
     return tc_write_bytes(w, p, data, size);
 }
 
-TC_INLINE bool is_left_alone(const tc_writer *w, PyObject *object, tc_kind kind) {
-    PyObject *type =
-        kind == TC_KIND_UUID ? TC_CALLBACK(uuid_class)->object : (PyObject *)Py_TYPE(object);
+TC_INLINE bool is_builtin_type(const tc_writer *w, const void *type) {
     for (Py_ssize_t i = 0; w->builtin_types && i < PyTuple_GET_SIZE(w->builtin_types); i++)
         if (PyTuple_GET_ITEM(w->builtin_types, i) == type) return true;
     return false;
+}
+
+TC_INLINE bool is_left_alone(const tc_writer *w, PyObject *object, tc_kind kind) {
+    return is_builtin_type(w, kind == TC_KIND_UUID ? TC_CALLBACK(uuid_class)->object
+                                                   : (PyObject *)Py_TYPE(object));
+}
+
+TC_INLINE PyTypeObject *time_type_of(tc_kind kind) {
+    return kind == TC_KIND_DATETIME    ? tc_time_types.datetime
+           : kind == TC_KIND_DATE      ? tc_time_types.date
+           : kind == TC_KIND_TIME      ? tc_time_types.time
+           : kind == TC_KIND_TIMEDELTA ? tc_time_types.timedelta
+                                       : NULL;
 }
 
 TC_INLINE uint8_t *tc_write_special(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind,
@@ -117,6 +157,7 @@ TC_INLINE uint8_t *tc_write_special(tc_writer *w, uint8_t *p, PyObject *object, 
     case TC_KIND_FLOAT: return push(w, p, Py_NewRef(object));
     case TC_KIND_SEQUENCE: w->tuple_is_next = PyTuple_Check(object); return tc_declined;
     case TC_KIND_ENUM: return push(w, p, tc_encoder_replace(&w->e, object, kind, depth));
+    case TC_KIND_FORMED:
     case TC_KIND_SET:
     case TC_KIND_DICT:
     case TC_KIND_STRUCT:
@@ -126,6 +167,8 @@ TC_INLINE uint8_t *tc_write_special(tc_writer *w, uint8_t *p, PyObject *object, 
     }
     bool must_be_str = w->str_keys && w->keys_open && kind != TC_KIND_OTHER;
     if (!must_be_str && is_left_alone(w, object, kind)) return push(w, p, Py_NewRef(object));
+    if (!must_be_str && is_builtin_type(w, time_type_of(kind)))
+        return push(w, p, tc_time_value_as_base(object));
     if (kind == TC_KIND_OTHER && w->keys_open && PyUnicode_Check(object))
         return push(w, p, tc_str_compact(object));
     return kind == TC_KIND_RAW ? tc_encode_kind(w, p, object, TC_KIND_OTHER, depth) : tc_declined;
@@ -147,6 +190,7 @@ TC_INLINE uint8_t *tc_write_seq_end(tc_writer *w, uint8_t *p, tc_write_frame fra
     PyObject *sequence =
         frame ? tc_tuple_from_items(items, count) : tc_list_from_items(items, count);
     if (sequence) w->count -= count;
+    count_taken(w, count);
     return push(w, p, sequence);
 }
 
@@ -176,10 +220,11 @@ TC_INLINE uint8_t *tc_write_key_field(tc_writer *w, uint8_t *p, const tc_key *ke
 
 TC_OUTLINE uint8_t *turn_key_into_str(tc_writer *w, uint8_t *p) {
     PyObject *key = w->values[w->count - 1];
-    if (!PyLong_CheckExact(key) && !PyFloat_CheckExact(key))
+    if (!PyLong_CheckExact(key) && !PyFloat_CheckExact(key) && !PyBool_Check(key))
         return tc_encoder_fail(&w->e, PyExc_TypeError,
                                "Only dicts with str-like or number-like keys are supported");
-    PyObject *text = PyObject_Str(key);
+    PyObject *text = PyBool_Check(key) ? PyUnicode_FromString(key == Py_True ? "true" : "false")
+                                       : PyObject_Str(key);
     drop(w, 1);
     return push(w, p, text);
 }
@@ -205,10 +250,19 @@ TC_OUTLINE PyObject *sort_by_key(PyObject *dict) {
 }
 
 TC_OUTLINE PyObject *pop_dict(tc_writer *w, size_t count) {
-    PyObject *dict = PyDict_New(), **end = w->values + w->count;
-    for (PyObject **pair = end - 2 * count; dict && pair < end; pair += 2)
-        if (PyDict_SetItem(dict, pair[0], pair[1]) < 0) Py_CLEAR(dict);
+    PyObject *dict = PyDict_New(), **first = w->values + w->count - 2 * count;
+    for (size_t i = 0; dict && i < count; i++) {
+        PyObject *key = first[2 * i];
+        if (PyDict_SetItem(dict, key, first[2 * i + 1]) < 0) {
+            Py_CLEAR(dict);
+        } else if (tc_unlikely((size_t)PyDict_GET_SIZE(dict) <= i)) {
+            Py_CLEAR(dict);
+            tc_encoder_fail(&w->e, tc_errors.EncodeValueError,
+                            "Two keys both become %R, so one entry would be lost", key);
+        }
+    }
     drop(w, 2 * count);
+    count_taken(w, 2 * count);
     return dict;
 }
 

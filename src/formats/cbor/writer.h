@@ -86,22 +86,33 @@ TC_INLINE uint8_t *tc_write_model_begin(tc_writer *w, uint8_t *p, tc_write_frame
 
 #include "formats/cbor/packed_writer.h"
 
-TC_OUTLINE uint8_t *write_datetime(tc_writer *w, uint8_t *p, PyObject *datetime) {
-    tc_moment moment;
-    if (tc_moment_get(datetime, &moment) < 0) return NULL;
-    /* The text holds an offset to the minute, so any finer one is written as the same time in UTC.
-     */
-    if (moment.offset % (60 * TC_MICROS_PER_SECOND) &&
-        !tc_moment_from_unix(tc_moment_to_unix(&moment), &moment))
-        return tc_encoder_fail(&w->e, tc_errors.EncodeOverflowError, "CBOR cannot hold %R",
-                               datetime);
-    return write_moment_text(w, moment.aware ? put_head(p, TC_CBOR_TAG, TC_TAG_DATETIME) : p,
-                             &moment);
+/* The text holds an offset to the minute, so any finer one is written as the same time in UTC. */
+TC_COLD TC_UNUSED static uint8_t *write_in_utc(tc_writer *w, uint8_t *p, tc_moment moment) {
+    tc_moment utc;
+    if (!tc_moment_from_unix(tc_moment_to_unix(&moment), &utc))
+        return tc_encoder_fail(&w->e, tc_errors.EncodeOverflowError,
+                               "CBOR cannot hold this datetime of the year %d", moment.year);
+    utc.nanosecond = moment.nanosecond;
+    return tc_write_moment_text(w, p, &utc, TC_KIND_DATETIME);
+}
+
+TC_INLINE uint8_t *tc_write_moment(tc_writer *w, uint8_t *p, const tc_moment *moment,
+                                   tc_kind kind) {
+    if (kind == TC_KIND_DATE) p = put_head(p, TC_CBOR_TAG, TC_TAG_DATE);
+    if (kind == TC_KIND_DATETIME && moment->aware) {
+        p = put_head(p, TC_CBOR_TAG, TC_TAG_DATETIME);
+        if (tc_unlikely(moment->offset % (60 * TC_MICROS_PER_SECOND)))
+            return write_in_utc(w, p, *moment);
+    }
+    return tc_write_moment_text(w, p, moment, kind);
 }
 
 /* tercel.cbor._tags.describe gives a head's major type and argument, and then a tag's content. */
-TC_OUTLINE uint8_t *write_described(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
-    PyObject *description = tc_encoder_describe(&w->e, TC_CALLBACK(cbor_describe), object, depth),
+TC_OUTLINE uint8_t *write_described(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind,
+                                    int depth) {
+    PyObject *description =
+                 (kind == TC_KIND_OTHER ? tc_encoder_describe_other : tc_encoder_describe)(
+                     &w->e, TC_CALLBACK(cbor_describe), object, depth),
              *content = NULL;
     unsigned major;
     unsigned long long argument;
@@ -127,9 +138,6 @@ TC_INLINE uint8_t *tc_write_special(tc_writer *w, uint8_t *p, PyObject *object, 
     int64_t small;
     uint8_t uuid[16];
     switch (kind) {
-    case TC_KIND_DATETIME: return write_datetime(w, p, object);
-    case TC_KIND_DATE:
-        return tc_encode_kind(w, put_head(p, TC_CBOR_TAG, TC_TAG_DATE), object, kind, depth);
     case TC_KIND_SET:
         return tc_encode_kind(w, put_head(p, TC_CBOR_TAG, TC_TAG_SET), object, kind, depth);
     case TC_KIND_UUID:
@@ -138,12 +146,13 @@ TC_INLINE uint8_t *tc_write_special(tc_writer *w, uint8_t *p, PyObject *object, 
                    ? NULL
                    : tc_write_bytes(w, put_head(p, TC_CBOR_TAG, TC_TAG_UUID), uuid, 16);
     case TC_KIND_INT:
-        return tc_int_get(object, &small) ? tc_declined : write_described(w, p, object, depth);
+        return tc_int_get(object, &small) ? tc_declined
+                                          : write_described(w, p, object, kind, depth);
     case TC_KIND_DECIMAL:
         return w->e.options->decimal_format == TC_DECIMAL_NATIVE
-                   ? write_described(w, p, object, depth)
+                   ? write_described(w, p, object, kind, depth)
                    : tc_declined;
-    case TC_KIND_OTHER: return write_described(w, p, object, depth);
+    case TC_KIND_OTHER: return write_described(w, p, object, kind, depth);
     default: return tc_declined;
     }
 }

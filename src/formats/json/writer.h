@@ -3,6 +3,7 @@
 #define TC_FORMATS_JSON_WRITER_H
 
 #include "cpy/callbacks.h"
+#include "cpy/peek.h"
 #include "engine/encode/encoder.h"
 #include "text/escape.h"
 #include "text/float_batch.h"
@@ -22,6 +23,8 @@ typedef char tc_write_frame; /* nothing to remember */
 
 enum { TC_KEYS_ARE_TEXT = true, TC_COUNTS_COME_FIRST = false };
 #define TC_PRINTS_FLOATS true
+#define TC_ESCAPES_TEXT true
+#define TC_KEYS_ARE_AS_STRS true
 
 #include "engine/contracts/writer.h"
 
@@ -30,13 +33,23 @@ enum { PIECE = 6144 };
 
 #define LARGEST_EXACT_INT (INT64_C(1) << 53)
 
+/* tc_format_everyday_double serves a notation that has no exponents in its range. */
+TC_INLINE void use_notation(tc_writer *w, const tc_notation *notation) {
+    w->notation = notation;
+    w->checks_floats =
+        notation ? notation->least > TC_LEAST_EVERYDAY || notation->limit < TC_EVERYDAY_LIMIT
+                 : w->canonical;
+}
+
 TC_INLINE void tc_write_start(tc_writer *w, bool lines) {
     const tc_options *options = w->e.options;
-    w->escapes_del = options->ensure_ascii;
-    w->indented = options->indent_size >= 0 && !lines;
-    w->space_after_colon = w->indented;
-    w->checks_floats = w->canonical = options->canonical;
-    w->notation = NULL;
+    const tc_style *style = w->e.style;
+    bool indents = options->indent_size >= 0 && !lines;
+    w->escapes_del = options->ensure_ascii && !style->leaves_del;
+    w->indented = indents || style->space_after_comma;
+    w->space_after_colon = style->sets_colon ? style->space_after_colon : indents;
+    w->canonical = options->canonical;
+    use_notation(w, style->notation);
     w->one_line = lines;
     w->level = 0;
 }
@@ -195,11 +208,17 @@ TC_INLINE uint8_t *tc_write_str(tc_writer *w, uint8_t *p, PyObject *str) {
     return write_str(w, p, str, TC_VEC_SIZE);
 }
 
-TC_INLINE uint8_t *tc_write_ascii(TC_UNUSED tc_writer *w, uint8_t *p, const uint8_t *text,
-                                  size_t size) {
-    *p = '"';
-    memcpy(p + 1, text, TC_WIDEST_VEC);
-    return put_byte(p + 1 + size, '"');
+TC_INLINE uint8_t *tc_write_ascii_begin(TC_UNUSED tc_writer *w, uint8_t *p, TC_UNUSED size_t size) {
+    return put_byte(p, '"');
+}
+
+TC_INLINE uint8_t *tc_write_ascii_end(TC_UNUSED tc_writer *w, uint8_t *p, TC_UNUSED size_t size) {
+    return put_byte(p, '"');
+}
+
+TC_INLINE uint8_t *tc_write_moment(tc_writer *w, uint8_t *p, const tc_moment *moment,
+                                   tc_kind kind) {
+    return tc_write_moment_text(w, p, moment, kind);
 }
 
 /* Steals the text. */
@@ -211,7 +230,11 @@ TC_OUTLINE uint8_t *write_digits(tc_writer *w, uint8_t *p, PyObject *text) {
 }
 
 TC_OUTLINE uint8_t *write_decimal_number(tc_writer *w, uint8_t *p, PyObject *decimal) {
-    PyObject *text = PyObject_Str(decimal);
+    const tc_class_slot *slot = tc_encoder_slot(&w->e, Py_TYPE(decimal));
+    tc_fixed_point value;
+    if (slot && slot->way == TC_WAY_DECIMAL && !w->canonical && tc_decimal_peek(decimal, &value))
+        return tc_put_fixed_point(p, &value);
+    PyObject *text = tc_decimal_text(decimal);
     if (!text) return NULL;
     const char *digits = PyUnicode_DATA(text);
     digits += *digits == '-';
@@ -234,10 +257,6 @@ TC_OUTLINE uint8_t *write_decimal_number(tc_writer *w, uint8_t *p, PyObject *dec
 TC_INLINE uint8_t *tc_write_special(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind,
                                     TC_UNUSED int depth) {
     int64_t value;
-    if (kind == TC_KIND_DATETIME || kind == TC_KIND_UUID) {
-        p = tc_encoder_format(&w->e, put_byte(p, '"'), object, kind);
-        return tc_likely(p) ? put_byte(p, '"') : NULL;
-    }
     if (kind == TC_KIND_INT && !tc_int_get(object, &value))
         return w->canonical ? refuse_inexact_int(w)
                             : write_digits(w, p, tc_encoder_int_text(&w->e, object));

@@ -93,16 +93,15 @@ TC_OUTLINE uint8_t *write_ext(tc_writer *w, uint8_t *p, const tc_ext *ext) {
 }
 
 /* A naive datetime names no instant, and is text. */
-TC_OUTLINE uint8_t *write_datetime(tc_writer *w, uint8_t *p, PyObject *datetime) {
-    tc_moment moment;
-    if (tc_moment_get(datetime, &moment) < 0) return NULL;
-    if (!moment.aware) return write_moment_text(w, p, &moment);
-    tc_instant instant = tc_moment_to_unix(&moment);
+TC_INLINE uint8_t *tc_write_moment(tc_writer *w, uint8_t *p, const tc_moment *moment,
+                                   tc_kind kind) {
+    if (kind != TC_KIND_DATETIME || !moment->aware) return tc_write_moment_text(w, p, moment, kind);
+    tc_instant instant = tc_moment_to_unix(moment);
     /* An offset can carry it to where it could not be read back. */
     if (tc_unlikely(instant.seconds < TC_EARLIEST_SECOND || instant.seconds > TC_LATEST_SECOND))
         return tc_encoder_fail(&w->e, tc_errors.EncodeOverflowError, "date value out of range");
     uint64_t seconds = (uint64_t)instant.seconds,
-             nanoseconds = (uint64_t)instant.microsecond * 1000;
+             nanoseconds = (uint64_t)instant.microsecond * 1000 + (uint64_t)moment->nanosecond;
     size_t size = seconds >> 34 ? 12 : nanoseconds || seconds >> 32 ? 8 : 4;
     p = put_ext_header(w, p, TC_TIMESTAMP_CODE, size);
     if (size == 8) {
@@ -118,13 +117,14 @@ TC_INLINE uint8_t *tc_write_special(tc_writer *w, uint8_t *p, PyObject *object, 
                                     TC_UNUSED int depth) {
     int64_t small;
     uint64_t large;
-    if (kind == TC_KIND_DATETIME) return write_datetime(w, p, object);
     if (kind == TC_KIND_INT && !tc_int_get(object, &small)) {
         if (tc_int_get_unsigned(object, &large)) return put_coded(p, 0xcf, large, 8);
         return tc_encoder_fail(&w->e, tc_errors.EncodeOverflowError,
                                "can't serialize ints < -2**63 or > 2**64 - 1");
     }
-    return Py_IS_TYPE(object, &tc_ext_type) ? write_ext(w, p, (tc_ext *)object) : tc_declined;
+    return kind == TC_KIND_OTHER && Py_IS_TYPE(object, &tc_ext_type)
+               ? write_ext(w, p, (tc_ext *)object)
+               : tc_declined;
 }
 
 #endif

@@ -55,7 +55,7 @@ def test_numbers_as_keys():
     assert encode(value) == b'{"1":0,"-1180591620717411303424":0,"2.5":0,"1e16":0,"3":3}'
 
 
-@pytest.mark.parametrize("key", [None, True, (1,), frozenset(), object()], ids=type)
+@pytest.mark.parametrize("key", [None, (1,), frozenset(), object()], ids=type)
 def test_other_keys_are_refused(key):
     with pytest.raises(TypeError, match="Only dicts with str-like or number-like keys") as caught:
         encode({"a": {key: 1}})

@@ -67,7 +67,11 @@ TC_OUTLINE void gather_elements(array_walk *walk) {
 TC_INLINE uint8_t *write_array_row(tc_writer *w, uint8_t *p, array_walk *walk, size_t length) {
     int kind = walk->cursor.view->element.kind;
     for (size_t index = 0, piece; p && index < length; index += piece) {
-        if (walk->next == walk->count) gather_elements(walk);
+        if (walk->next == walk->count) {
+            /* The array is held, and cannot be resized while its buffer is open. */
+            if (tc_unlikely(w->e.is_paused) && tc_encoder_resume(&w->e) < 0) return NULL;
+            gather_elements(walk);
+        }
         size_t first = walk->next;
         piece = tc_min(length - index, walk->count - first);
         walk->next += piece;

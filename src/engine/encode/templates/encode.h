@@ -1,23 +1,29 @@
-/* The walk over Python objects, as a template: include a format's writer.h first.
+/* Encoding, as a template: include a format's writer.h first. This file chooses how each object is
+ * written, and has the plain path. walk.h has the terms and the invariants.
  *
- * Scalars are written from borrowed references. Anything else may run Python code, so it is held
- * while it is written, and its container is looked at afresh afterwards. The same rule makes it
- * safe without the GIL, given that a container's items are only ever read under its own TC_LOCK. */
+ *   a builtin scalar            encode_scalar, inline
+ *   a dict, a list, a tuple     walk.h; or dicts.h, for a dict that the walk cannot take
+ *   a class that has a way      leaves.h, models.h, or the walk as for its base
+ *   anything else               the plain path: a drop-in's rules, or else type_hooks, the class's
+ *                               codec, the writer's tc_write_special, and last the kind */
 #ifndef TC_ENGINE_ENCODE_TEMPLATES_ENCODE_H
 #define TC_ENGINE_ENCODE_TEMPLATES_ENCODE_H
 
-#include "cpy/containers.h"
 #include "engine/contracts/format.h"
 #include "engine/contracts/writer.h"
+#include "engine/encode/forms.h"
 #include "engine/encode/templates/array.h"
 #include "engine/encode/templates/floats.h"
-#include "engine/rules.h"
+#include "engine/encode/templates/level.h"
 #include "io/input.h"
 #include "values/raw.h"
 
 TC_INLINE uint8_t *encode_container(tc_writer *w, uint8_t *p, PyObject *container, int depth);
 static uint8_t *encode_struct(tc_writer *w, uint8_t *p, PyObject *object, int depth);
+TC_INLINE uint8_t *encode_fields(tc_writer *w, uint8_t *p, PyObject *object, tc_class_plan *plan,
+                                 int depth);
 static uint8_t *encode_other(tc_writer *w, uint8_t *p, PyObject *object, int depth);
+static uint8_t *encode_plainly(tc_writer *w, uint8_t *p, PyObject *object, int depth);
 
 TC_INLINE uint8_t *make_room(tc_writer *w, uint8_t *p) { return tc_out_reserve(&w->e.out, p, 0); }
 
@@ -25,6 +31,12 @@ TC_INLINE uint8_t *make_room(tc_writer *w, uint8_t *p) { return tc_out_reserve(&
 TC_INLINE bool encode_scalar(tc_writer *w, uint8_t **p, PyObject *object) {
     const tc_inline_types *types = &w->e.inline_types;
     PyTypeObject *type = Py_TYPE(object);
+#ifdef TC_WRITES_OBJECTS
+    if (type == types->integer || type == types->real) {
+        *p = tc_write_object(w, *p, object);
+        return true;
+    }
+#endif
     int64_t integer;
     if (tc_often(type == types->str))
         *p = tc_write_str(w, *p, object);
@@ -41,7 +53,9 @@ TC_INLINE bool encode_scalar(tc_writer *w, uint8_t **p, PyObject *object) {
     return true;
 }
 
-/* An exact dict. */
+#include "engine/encode/templates/leaves.h"
+
+/* A dict whose order is that of its storage. */
 TC_INLINE uint8_t *encode_dict(tc_writer *w, uint8_t *p, PyObject *dict, int depth);
 
 TC_INLINE uint8_t *encode_bytes(tc_writer *w, uint8_t *p, PyObject *bytes) {
@@ -49,27 +63,53 @@ TC_INLINE uint8_t *encode_bytes(tc_writer *w, uint8_t *p, PyObject *bytes) {
                           (size_t)PyBytes_GET_SIZE(bytes));
 }
 
-/* What is neither a scalar nor bytes. Python code may run. */
-TC_INLINE uint8_t *encode_held(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
+TC_OUTLINE uint8_t *encode_any_bytes(tc_writer *w, uint8_t *p, PyObject *bytes) {
+    return encode_bytes(w, p, bytes);
+}
+
+/* What is no scalar, bytes or leaf, given its slot and its way. Python code may run. */
+TC_INLINE uint8_t *encode_held(tc_writer *w, uint8_t *p, PyObject *object,
+                               const tc_class_slot *slot, tc_way way, int depth) {
     const tc_inline_types *types = &w->e.inline_types;
-    PyTypeObject *type = Py_TYPE(object);
-    Py_INCREF(object);
-    if (Py_TYPE(type) == types->struct_meta)
+    tc_held held = {w->e.held, Py_NewRef(object)};
+    w->e.held = &held;
+    if (way == TC_WAY_STRUCT)
         p = encode_struct(w, p, object, depth);
-    else if (type == types->dict)
+    else if (way == TC_WAY_SLOTS || way == TC_WAY_ATTRIBUTES)
+        p = encode_fields(w, p, object, slot->plan, depth);
+    else if (Py_TYPE(object) == types->dict)
         p = encode_dict(w, p, object, depth);
-    else if (type == types->list)
+    else if (Py_TYPE(object) == types->list)
         p = encode_container(w, p, object, depth);
     else
         p = encode_other(w, p, object, depth);
+    w->e.held = held.outer;
     Py_DECREF(object);
     return p;
 }
 
+/* Writes a scalar, bytes or a leaf from a borrowed reference. For anything else it returns false,
+ * with what encode_held takes. */
+TC_INLINE bool encode_borrowed(tc_writer *w, uint8_t **p, PyObject *object,
+                               const tc_class_slot **slot, tc_way *way) {
+    if (encode_scalar(w, p, object)) return true;
+    if (tc_unlikely(Py_TYPE(object) == w->e.inline_types.bytes)) {
+        *p = encode_any_bytes(w, *p, object);
+        return true;
+    }
+    *way = tc_encoder_way(&w->e, *slot = tc_encoder_slot(&w->e, Py_TYPE(object)));
+    uint8_t *end = tc_way_is_leaf(*way) ? encode_leaf(w, *p, object, *slot) : tc_declined;
+    if (end == tc_declined) return false;
+    *p = end;
+    return true;
+}
+
 TC_INLINE uint8_t *encode_inline(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
-    if (encode_scalar(w, &p, object)) return p;
-    return Py_TYPE(object) == w->e.inline_types.bytes ? encode_bytes(w, p, object)
-                                                      : encode_held(w, p, object, depth);
+    const tc_class_slot *slot;
+    tc_way way;
+    return encode_borrowed(w, &p, object, &slot, &way)
+               ? p
+               : encode_held(w, p, object, slot, way, depth);
 }
 
 TC_OUTLINE uint8_t *tc_encode_value(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
@@ -77,125 +117,27 @@ TC_OUTLINE uint8_t *tc_encode_value(tc_writer *w, uint8_t *p, PyObject *object, 
     return tc_likely(p) ? encode_inline(w, p, object, depth) : NULL;
 }
 
-TC_OUTLINE uint8_t *write_key(tc_writer *w, uint8_t *p, PyObject *str) {
-    return tc_write_key_str(w, p, str);
+/* In the terse copy of a loop the value's code is inline, and the other copy calls it. */
+TC_INLINE uint8_t *encode_value_as(tc_writer *w, uint8_t *p, PyObject *object, int depth,
+                                   bool terse) {
+    return terse ? encode_inline(as(w, terse), p, object, depth)
+                 : tc_encode_value(w, p, object, depth);
 }
 
-/* A key that is an exact str is a name, which type_hooks do not see. */
-static uint8_t *encode_key(tc_writer *w, uint8_t *p, PyObject *key, int depth) {
-    if (PyUnicode_CheckExact(key)) return tc_write_key_str(w, p, key);
-    if (!TC_KEYS_ARE_TEXT && Py_IS_TYPE(key, &tc_raw_type) && w->e.options->canonical)
-        return tc_encode_kind(w, p, key, TC_KIND_RAW, depth);
-    /* As a key, a subclass of str is text without asking enc_hook. */
-    if (!TC_KEYS_ARE_TEXT &&
-        (!PyUnicode_Check(key) || w->e.type_hooks || tc_kind_of(key) != TC_KIND_OTHER))
-        return tc_encode_value(w, p, key, depth);
-    PyObject *text = tc_encoder_key_text(&w->e, key, depth);
-    if (!text) return NULL;
-    p = tc_write_key_str(w, p, text);
-    Py_DECREF(text);
-    return p;
-}
-
-/* One entry of a map, with any key. */
-static uint8_t *encode_entry(tc_writer *w, uint8_t *p, size_t index, PyObject *key, PyObject *value,
-                             int depth) {
-    Py_INCREF(key);
-    Py_INCREF(value);
-    if (!(p = make_room(w, p)) || !(p = tc_write_entry(w, p, index)) ||
-        !(p = encode_key(w, p, key, depth)))
-        tc_fault_step(&w->e.fault, TC_STEP_KEY, NULL);
-    else if (!(p = tc_write_key_end(w, p)) || !(p = tc_encode_value(w, p, value, depth)))
-        tc_fault_step(&w->e.fault, TC_STEP_VALUE, key);
-    Py_DECREF(key);
-    Py_DECREF(value);
-    return p;
-}
-
-/* The encoding of a key or a value on its own. */
-static PyObject *encode_apart(tc_writer *w, PyObject *object, bool is_key, int depth) {
-    tc_writer apart = *w;
-    apart.e.streams = false;
-    uint8_t *p = tc_out_open(&apart.e.out, NULL);
-    if (!p) return NULL;
-    p = is_key ? encode_key(&apart, p, object, depth) : tc_encode_value(&apart, p, object, depth);
-    PyObject *bytes = tc_out_close(&apart.e.out, p);
-    w->e.fault = apart.e.fault;
-    return bytes;
-}
-
-/* Puts every `stride`th item of a private list, with those after it, in canonical order. Each is
- * replaced with its text or its encoding, so that no hook sees it twice. */
-static int sort_canonically(tc_writer *w, PyObject *list, Py_ssize_t stride, int depth) {
-    PyObject *ranks = PyList_New(0);
-    int status = ranks ? 0 : -1;
-    for (Py_ssize_t i = 0; status == 0 && i < PyList_GET_SIZE(list); i += stride) {
-        PyObject *key = PyList_GET_ITEM(list, i);
-        key = TC_KEYS_ARE_TEXT ? tc_encoder_key_text(&w->e, key, depth)
-                               : encode_apart(w, key, stride > 1, depth);
-        if (TC_KEYS_ARE_TEXT && key && !PyUnicode_IS_ASCII(key))
-            Py_SETREF(key, tc_encoder_mend_str(&w->e, key));
-        PyObject *rank = key ? tc_write_rank(key) : NULL;
-        if (!TC_KEYS_ARE_TEXT && key)
-            Py_SETREF(key, tc_raw_new(key, (const uint8_t *)PyBytes_AS_STRING(key),
-                                      (size_t)PyBytes_GET_SIZE(key)));
-        status = key && rank && PyList_Append(ranks, rank) == 0
-                     ? PyList_SetItem(list, i, Py_NewRef(key))
-                     : -1;
-        Py_XDECREF(rank);
-        Py_XDECREF(key);
-        if (status < 0) tc_fault_step(&w->e.fault, TC_STEP_KEY, NULL);
-    }
-    if (status == 0) status = tc_encoder_sort_by_rank(&w->e, list, stride, ranks);
-    Py_XDECREF(ranks);
-    return status;
-}
-
-/* A private list of keys and values in turn, which it steals. */
-static uint8_t *encode_pairs(tc_writer *w, uint8_t *p, PyObject *pairs, int depth) {
-    if (!pairs) return NULL;
-    size_t count = (size_t)PyList_GET_SIZE(pairs) / 2;
-    tc_write_frame frame;
-    bool ready = !w->e.options->canonical || sort_canonically(w, pairs, 2, depth + 1) == 0;
-    p = ready ? tc_write_map_begin(w, p, &frame, count) : NULL;
-    for (size_t i = 0; p && i < count; i++) {
-        PyObject **pair = PySequence_Fast_ITEMS(pairs) + 2 * i;
-        p = encode_entry(w, p, i, pair[0], pair[1], depth + 1);
-    }
-    Py_DECREF(pairs);
-    return p && (p = make_room(w, p)) ? tc_write_map_end(w, p, frame, count) : NULL;
-}
-
-/* Any dict, through the public API. */
-TC_OUTLINE uint8_t *encode_any_dict(tc_writer *w, uint8_t *p, PyObject *dict, int depth) {
-    TC_LOCK(dict);
-    if (!tc_encoder_may_nest(&w->e, depth)) return NULL;
-    if (w->e.sorts || !tc_dict_has_plain_order(dict))
-        return encode_pairs(w, p, tc_encoder_pairs(&w->e, dict), depth);
-    size_t count = (size_t)PyDict_GET_SIZE(dict);
-    tc_write_frame frame;
-    p = tc_write_map_begin(w, p, &frame, count);
-    Py_ssize_t position = 0;
-    for (size_t i = 0; p && i < count; i++) {
-        PyObject *key, *value;
-        if (!PyDict_Next(dict, &position, &key, &value)) return tc_encoder_changed(&w->e, dict);
-        p = encode_entry(w, p, i, key, value, depth + 1);
-        if (p && (size_t)PyDict_GET_SIZE(dict) != count) return tc_encoder_changed(&w->e, dict);
-    }
-    return p && (p = make_room(w, p)) ? tc_write_map_end(w, p, frame, count) : NULL;
-}
-
+#include "engine/encode/templates/dicts.h"
 #include "engine/encode/templates/walk.h"
 
 TC_INLINE uint8_t *encode_dict(tc_writer *w, uint8_t *p, PyObject *dict, int depth) {
-    return tc_unlikely(w->e.walks_plainly) ? encode_any_dict(w, p, dict, depth)
-                                           : encode_container(w, p, dict, depth);
+    return tc_unlikely(w->e.sorts) ? encode_any_dict(w, p, dict, depth)
+                                   : encode_container(w, p, dict, depth);
 }
 
 #include "engine/encode/templates/models.h"
 
 static uint8_t *encode_set(tc_writer *w, uint8_t *p, PyObject *set, int depth) {
-    PyObject *items = tc_encoder_may_nest(&w->e, depth) ? PySequence_List(set) : NULL;
+    if (!tc_encoder_may_nest(&w->e, depth)) return NULL;
+    /* A set with a form comes as a private list. */
+    PyObject *items = PyAnySet_Check(set) ? tc_set_items(set) : Py_NewRef(set);
     if (!items) return NULL;
     PyObject *type_hooks = w->e.type_hooks;
     int status = 0;
@@ -219,23 +161,88 @@ static uint8_t *encode_buffer(tc_writer *w, uint8_t *p, PyObject *object) {
     return p;
 }
 
-TC_OUTLINE uint8_t *encode_as_text(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind) {
-    uint8_t text[TC_TIME_ROOM] = {0};
-    if (kind == TC_KIND_UUID && w->e.options->uuid_format == TC_UUID_BYTES)
-        return tc_uuid_get(object, text) < 0 ? NULL : tc_write_bytes(w, p, text, 16);
-    const uint8_t *end = tc_encoder_format(&w->e, text, object, kind);
-    return end ? tc_write_ascii(w, p, text, (size_t)(end - text)) : NULL;
+TC_OUTLINE uint8_t *encode_value_type(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind) {
+    uint8_t bytes[16];
+    tc_instant length;
+    tc_moment moment;
+    if (kind == TC_KIND_UUID)
+        return tc_uuid_get(object, bytes) < 0
+                   ? NULL
+                   : write_uuid(
+                         w, p,
+                         (tc_u128){.high = tc_load_be64(bytes), .low = tc_load_be64(bytes + 8)});
+    if (kind == TC_KIND_TIMEDELTA)
+        return tc_encoder_length(&w->e, object, &length, &moment.nanosecond) < 0
+                   ? NULL
+                   : write_duration(w, p, length, moment.nanosecond);
+    return tc_encoder_moment(&w->e, object, &moment) < 0 ? NULL
+                                                         : tc_write_moment(w, p, &moment, kind);
+}
+
+TC_INLINE uint8_t *encode_by_kind(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind,
+                                  int depth) {
+    bool hook_decides = kind == TC_KIND_DECIMAL && w->e.options->decimal_hook;
+    uint8_t *end = hook_decides ? tc_declined : tc_write_special(w, p, object, kind, depth);
+    return end != tc_declined ? end : tc_encode_kind(w, p, object, kind, depth);
+}
+
+TC_OUTLINE uint8_t *encode_as(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind, int depth) {
+    return encode_by_kind(w, p, object, kind, depth);
+}
+
+/* Steals the replacement, which may be NULL after an error. */
+TC_INLINE uint8_t *encode_instead(tc_writer *w, uint8_t *p, PyObject *replacement, int depth) {
+    if (!replacement) return NULL;
+    p = tc_encode_value(w, p, replacement, depth);
+    Py_DECREF(replacement);
+    return p;
+}
+
+static uint8_t *encode_unknown(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
+    tc_kind kind;
+    PyObject *replacement = tc_encoder_replace_other(&w->e, object, &kind, depth);
+    if (tc_likely(kind == TC_KIND_OTHER)) return encode_instead(w, p, replacement, depth + 1);
+    Py_DECREF(replacement);
+    return encode_as(w, p, object, kind, depth);
+}
+
+static uint8_t *encode_inside_form(tc_writer *w, uint8_t *p, const tc_formed *formed, int depth) {
+    PyObject *value = formed->value;
+    if (!formed->form) return encode_as(w, p, value, tc_kind_of(value), depth);
+    if (formed->form->kind == TC_FORM_MODEL) return encode_model(w, p, value, formed->form, depth);
+    if (!tc_encoder_may_nest(&w->e, depth)) return NULL;
+    if (tc_is_any_dict(value))
+        return encode_pairs(w, p, tc_formed_pairs(&w->e, formed, depth), depth);
+    PyObject *items = tc_formed_items(&w->e, formed, depth);
+    if (!items) return NULL;
+    p = encode_as(w, p, items, PyAnySet_Check(value) ? TC_KIND_SET : TC_KIND_SEQUENCE, depth);
+    Py_DECREF(items);
+    return p;
+}
+
+/* Each turn of a cycle has a new tc_formed, so it is the value that joins the chain. */
+TC_OUTLINE uint8_t *encode_formed(tc_writer *w, uint8_t *p, const tc_formed *formed, int depth) {
+    tc_held held = {w->e.held, formed->value};
+    w->e.held = &held;
+    p = encode_inside_form(w, p, formed, depth);
+    w->e.held = held.outer;
+    return p;
+}
+
+static uint8_t *encode_any_struct(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
+    const tc_class_plan *plan = tc_encoder_plan(&w->e, object);
+    if (!plan) return NULL;
+    return plan->has_form ? encode_model(w, p, object, NULL, depth)
+                          : encode_struct(w, p, object, depth);
 }
 
 static uint8_t *encode_replacement(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind,
                                    int depth) {
     PyObject *replacement = tc_encoder_replace(&w->e, object, kind, depth);
-    if (!replacement) return NULL;
     bool was_in_hook = w->e.in_decimal_hook;
     w->e.in_decimal_hook |= kind == TC_KIND_DECIMAL;
-    p = tc_encode_value(w, p, replacement, depth + 1);
+    p = encode_instead(w, p, replacement, depth + 1);
     w->e.in_decimal_hook = was_in_hook;
-    Py_DECREF(replacement);
     return p;
 }
 
@@ -252,30 +259,36 @@ static uint8_t *tc_encode_kind(tc_writer *w, uint8_t *p, PyObject *object, tc_ki
     case TC_KIND_SEQUENCE: return encode_container(w, p, object, depth);
     case TC_KIND_SET: return encode_set(w, p, object, depth);
     case TC_KIND_DICT: return encode_any_dict(w, p, object, depth);
-    case TC_KIND_STRUCT: return encode_struct(w, p, object, depth);
+    case TC_KIND_STRUCT: return encode_any_struct(w, p, object, depth);
     case TC_KIND_DATACLASS:
-    case TC_KIND_ATTRS: return encode_model(w, p, object, kind, depth);
+    case TC_KIND_ATTRS: return encode_model(w, p, object, NULL, depth);
     case TC_KIND_RAW: return tc_write_raw(w, p, ((tc_raw *)object)->data, ((tc_raw *)object)->size);
     case TC_KIND_DATETIME:
     case TC_KIND_DATE:
     case TC_KIND_TIME:
     case TC_KIND_TIMEDELTA:
-    case TC_KIND_UUID: return encode_as_text(w, p, object, kind);
+    case TC_KIND_UUID: return encode_value_type(w, p, object, kind);
     case TC_KIND_NUMPY: return encode_numpy(w, p, object, depth);
+    case TC_KIND_FORMED: return encode_formed(w, p, (tc_formed *)object, depth);
+    case TC_KIND_OTHER: return encode_unknown(w, p, object, depth);
     default: return encode_replacement(w, p, object, kind, depth);
     }
 }
 
-TC_INLINE uint8_t *encode_by_kind(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind,
-                                  int depth) {
-    bool hook_decides = kind == TC_KIND_DECIMAL && w->e.options->decimal_hook;
-    uint8_t *end = hook_decides ? tc_declined : tc_write_special(w, p, object, kind, depth);
-    return end != tc_declined ? end : tc_encode_kind(w, p, object, kind, depth);
+TC_INLINE uint8_t *encode_by_plan(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
+    const tc_class_plan *plan = tc_encoder_plan(&w->e, object);
+    if (tc_unlikely(!plan)) return NULL;
+    if (tc_unlikely(plan->has_codec))
+        return encode_instead(w, p, tc_encoder_apply_codec(&w->e, object, depth), depth + 1);
+    if (PyDict_CheckExact(object)) return encode_dict(w, p, object, depth);
+    return encode_as(w, p, object, plan->kind, depth);
 }
 
 TC_OUTLINE uint8_t *encode_with_type_hooks(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
     tc_hook_call call;
-    int taken = tc_encoder_enter_hook(&w->e, &call, object, depth);
+    /* The hooks have been offered the value inside a tc_formed. */
+    bool is_formed = Py_IS_TYPE(object, &tc_formed_type);
+    int taken = is_formed ? 0 : tc_encoder_enter_hook(&w->e, &call, object, depth);
     if (taken < 0) return NULL;
     if (taken) {
         p = tc_encode_value(w, p, call.result, depth + 1);
@@ -283,11 +296,12 @@ TC_OUTLINE uint8_t *encode_with_type_hooks(tc_writer *w, uint8_t *p, PyObject *o
         return p;
     }
     /* The parts in which a format writes a number are not the caller's data. */
-    tc_kind kind = tc_kind_of(object);
+    const tc_class_plan *plan = tc_encoder_plan(&w->e, object);
+    if (!plan) return NULL;
     PyObject *type_hooks = w->e.type_hooks;
-    if (kind == TC_KIND_INT || (kind == TC_KIND_DECIMAL && !w->e.options->decimal_hook))
+    if (plan->kind == TC_KIND_INT || (plan->kind == TC_KIND_DECIMAL && !w->e.options->decimal_hook))
         w->e.type_hooks = NULL;
-    p = encode_by_kind(w, p, object, kind, depth);
+    p = encode_by_plan(w, p, object, depth);
     w->e.type_hooks = type_hooks;
     return p;
 }
@@ -297,24 +311,55 @@ TC_OUTLINE uint8_t *encode_with_type_hooks(tc_writer *w, uint8_t *p, PyObject *o
 TC_OUTLINE uint8_t *encode_streaming(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
     tc_out *out = &w->e.out;
     if (p - out->base >= TC_STAGING_SIZE / 2 && !(p = tc_out_drain(out, p))) return NULL;
-    tc_kind kind = PyDict_CheckExact(object) ? TC_KIND_DICT : tc_kind_of(object);
+    const tc_class_plan *plan = tc_encoder_plan(&w->e, object);
+    if (!plan) return NULL;
     PyObject *outer = out->target->leaf;
-    out->target->leaf = tc_kind_is_walked(kind) ? NULL : object;
-    if (w->e.type_hooks)
-        p = encode_with_type_hooks(w, p, object, depth);
-    else
-        p = PyDict_CheckExact(object) ? encode_dict(w, p, object, depth)
-                                      : encode_by_kind(w, p, object, kind, depth);
+    out->target->leaf = tc_kind_is_walked(plan->kind) || plan->has_codec ? NULL : object;
+    p = w->e.type_hooks ? encode_with_type_hooks(w, p, object, depth)
+                        : encode_by_plan(w, p, object, depth);
     out->target->leaf = outer;
     return p;
 }
 
-TC_OUTLINE uint8_t *encode_other(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
-    if (TC_KEYS_ARE_TEXT && w->e.options->compat)
-        return w->e.options->compat->write(&w->e, p, object, depth);
+TC_OUTLINE uint8_t *encode_plainly(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
+    if (w->e.rules->write) return w->e.rules->write(&w->e, p, object, depth);
     if (tc_unlikely(w->e.streams)) return encode_streaming(w, p, object, depth);
     if (tc_unlikely(w->e.type_hooks)) return encode_with_type_hooks(w, p, object, depth);
-    return encode_by_kind(w, p, object, tc_kind_of(object), depth);
+    return encode_by_plan(w, p, object, depth);
+}
+
+/* For a held object that was not recognised only because of a pause, or because its class's plan
+ * was not at hand. It leaves the chain, which it is about to join again. */
+TC_OUTLINE uint8_t *encode_again(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
+    const tc_held *own = w->e.held;
+    w->e.held = own->outer;
+    p = tc_encode_value(w, p, object, depth);
+    w->e.held = own;
+    return p;
+}
+
+TC_OUTLINE uint8_t *encode_other(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
+    tc_encoder *e = &w->e;
+    if (tc_unlikely(e->is_paused))
+        return tc_encoder_resume(e) < 0 ? NULL : encode_again(w, p, object, depth);
+    const tc_class_slot *slot = tc_encoder_slot(e, Py_TYPE(object));
+    if (tc_unlikely(!slot || !slot->plan) && e->inline_types.ways) {
+        if (!tc_encoder_learn(e, object)) return NULL;
+        if (tc_encoder_way(e, slot = tc_encoder_slot(e, Py_TYPE(object))))
+            return encode_again(w, p, object, depth);
+    }
+    tc_way way = tc_encoder_way(e, slot);
+    if (way == TC_WAY_SEQUENCE) return encode_container(w, p, object, depth);
+    if (way == TC_WAY_DICT || (way == TC_WAY_ORDERED_DICT && tc_ordered_dict_agrees(object)))
+        return encode_dict(w, p, object, depth);
+    return encode_plainly(w, p, object, depth);
+}
+
+/* A message, or a record in the array that a stream makes of them. The caller holds it. */
+TC_INLINE uint8_t *encode_record(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
+    tc_form *form = (tc_form *)w->e.options->form;
+    if (tc_likely(!form)) return tc_encode_value(w, p, object, depth);
+    return encode_instead(w, p, tc_form_apply(&w->e, object, form, depth), depth);
 }
 
 /* What an iterable gives, as messages or as the items of an open array. */
@@ -323,7 +368,7 @@ static uint8_t *encode_each(tc_writer *w, uint8_t *p, PyObject *items, bool as_m
     if (!iterator) return NULL;
     for (size_t i = 0; p && (item = PyIter_Next(iterator)); i++) {
         if (!as_messages && (p = make_room(w, p))) p = tc_write_item(w, p, i);
-        if (p) p = tc_encode_value(w, p, item, !as_messages);
+        if (p) p = encode_record(w, p, item, !as_messages);
         if (p && as_messages) p = tc_write_finish(w, p, true);
         if (!p) tc_fault_index(&w->e.fault, i);
         Py_DECREF(item);
@@ -345,9 +390,14 @@ TC_OUTLINE uint8_t *encode_many(tc_writer *w, uint8_t *p, PyObject *items, Py_ss
 /* The caller holds the object, and the buffer is empty. */
 TC_INLINE uint8_t *encode_message(tc_writer *w, uint8_t *p, PyObject *object) {
     const tc_inline_types *types = &w->e.inline_types;
-    if (Py_TYPE(object) == types->dict) return encode_dict(w, p, object, 0);
-    if (Py_TYPE(object) == types->list) return encode_container(w, p, object, 0);
-    return tc_encode_value(w, p, object, 0);
+    bool is_dict = Py_TYPE(object) == types->dict;
+    if (w->e.options->form || (!is_dict && Py_TYPE(object) != types->list))
+        return encode_record(w, p, object, 0);
+    tc_held held = {NULL, object};
+    w->e.held = &held;
+    p = is_dict ? encode_dict(w, p, object, 0) : encode_container(w, p, object, 0);
+    w->e.held = NULL;
+    return p;
 }
 
 /* A tc_encode_function. */
@@ -361,7 +411,7 @@ TC_INLINE PyObject *tc_encode(const tc_options *options, PyObject *object, tc_ta
         p = encode_many(&w, p, object, many);
     else if (tc_likely(p = encode_message(&w, p, object)))
         p = tc_write_finish(&w, p, false);
-    PyObject *result = tc_out_close(&w.e.out, p);
+    PyObject *result = tc_encoder_close(&w.e, p);
     if (tc_unlikely(!result)) tc_fault_finish_encode(&w.e.fault);
     return result;
 }

@@ -31,6 +31,10 @@ TC_INLINE size_t row_width(const tc_writer *w, PyObject *item) {
 }
 
 TC_INLINE bool starts_float_run(const tc_writer *w, PyObject *item) {
+#ifdef TC_WRITES_OBJECTS
+    /* It keeps the floats that it is given. */
+    if (item) return false;
+#endif
     return Py_TYPE(row_width(w, item) ? PySequence_Fast_ITEMS(item)[0] : item) ==
            w->e.inline_types.real;
 }

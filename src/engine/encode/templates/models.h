@@ -1,7 +1,8 @@
 /* The part of engine/encode/templates/encode.h that writes Structs, dataclasses and attrs
  * instances.
  *
- * Most Structs are written straight from their slots. Other models are gathered first. */
+ * Most Structs are written straight from their slots, and most other models from where their plans
+ * say that the values are. The rest, and all that have a form, are gathered first. */
 #ifndef TC_ENGINE_ENCODE_TEMPLATES_MODELS_H
 #define TC_ENGINE_ENCODE_TEMPLATES_MODELS_H
 
@@ -15,16 +16,21 @@ TC_OUTLINE uint8_t *write_tag(tc_writer *w, uint8_t *p, PyObject *tag) {
     return tc_write_int(w, p, number);
 }
 
-TC_INLINE uint8_t *write_field_key(tc_writer *w, uint8_t *p, size_t index, const tc_key *key) {
-    if (tc_unlikely(!(p = make_room(w, p)) || !(p = tc_write_entry(w, p, index)))) return NULL;
+TC_INLINE uint8_t *write_field_key(tc_writer *w, uint8_t *p, size_t index, const tc_key *key,
+                                   bool terse) {
+    if (tc_unlikely(!(p = make_room(w, p)) || !(p = tc_write_entry(as(w, terse), p, index))))
+        return NULL;
     p = tc_likely(key->is_short) ? tc_write_key_field(w, p, key) : write_key(w, p, key->str);
-    return tc_likely(p) ? tc_write_key_end(w, p) : NULL;
+    return tc_likely(p) ? tc_write_key_end(as(w, terse), p) : NULL;
 }
 
 TC_INLINE uint8_t *encode_gathered(tc_writer *w, uint8_t *p, size_t index, const tc_entry *entry,
                                    int depth) {
-    if (tc_unlikely(entry->role == TC_ENTRY_EXTRA))
-        return encode_entry(w, p, index, entry->key, entry->value, depth);
+    if (tc_unlikely(entry->role == TC_ENTRY_EXTRA)) {
+        p = encode_entry(w, p, index, entry->key, entry->value, depth);
+        if (!p && entry->is_secret) tc_fault_redact(&w->e.fault);
+        return p;
+    }
     if (tc_unlikely(!(p = make_room(w, p)) || !(p = tc_write_entry(w, p, index)))) return NULL;
     if (tc_likely(!w->e.sorts_fields))
         p = encode_str_key(w, p, entry->key, false);
@@ -33,10 +39,11 @@ TC_INLINE uint8_t *encode_gathered(tc_writer *w, uint8_t *p, size_t index, const
     if (tc_unlikely(!p)) return NULL;
     p = tc_unlikely(entry->role == TC_ENTRY_TAG) ? write_tag(w, p, entry->value)
                                                  : encode_inline(w, p, entry->value, depth);
-    if (tc_unlikely(!p))
-        tc_fault_step(&w->e.fault, PyUnicode_Check(entry->key) ? TC_STEP_FIELD : TC_STEP_VALUE,
-                      entry->key);
-    return p;
+    if (tc_likely(p)) return p;
+    if (entry->is_secret) tc_fault_redact(&w->e.fault);
+    tc_fault_step(&w->e.fault, PyUnicode_Check(entry->key) ? TC_STEP_FIELD : TC_STEP_VALUE,
+                  entry->key);
+    return NULL;
 }
 
 TC_OUTLINE int sort_entries_canonically(tc_writer *w, tc_entries *gathered, int depth) {
@@ -47,14 +54,34 @@ TC_OUTLINE int sort_entries_canonically(tc_writer *w, tc_entries *gathered, int 
     return status;
 }
 
-TC_OUTLINE uint8_t *encode_model(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind,
+/* Clears the entries. */
+TC_OUTLINE uint8_t *encode_gathered_array(tc_writer *w, uint8_t *p, tc_entries *gathered,
+                                          int depth) {
+    tc_write_frame frame;
+    p = tc_write_seq_begin(w, p, &frame, gathered->count);
+    for (size_t i = 0; p && i < gathered->count; i++) {
+        const tc_entry *entry = &gathered->entries[i];
+        if ((p = make_room(w, p)) && (p = tc_write_item(w, p, i)))
+            p = entry->role == TC_ENTRY_TAG ? write_tag(w, p, entry->value)
+                                            : tc_encode_value(w, p, entry->value, depth + 1);
+        if (!p && entry->is_secret) tc_fault_redact(&w->e.fault);
+        if (!p) tc_fault_index(&w->e.fault, i);
+    }
+    tc_entries_clear(gathered);
+    return p && (p = make_room(w, p)) ? tc_write_seq_end(w, p, frame, gathered->count) : NULL;
+}
+
+/* Any model. `form` is the one that an annotation gives it, or NULL. */
+TC_OUTLINE uint8_t *encode_model(tc_writer *w, uint8_t *p, PyObject *object, tc_form *form,
                                  int depth) {
     if (!tc_encoder_may_nest(&w->e, depth)) return NULL;
     tc_entries gathered;
     tc_write_frame frame;
-    bool ready =
-        tc_entries_gather(&w->e, &gathered, object, kind) == 0 &&
-        (!w->e.options->canonical || sort_entries_canonically(w, &gathered, depth + 1) == 0);
+    bool ready = tc_entries_gather(&w->e, &gathered, object, form, depth) == 0;
+    if (tc_unlikely(ready && gathered.is_array))
+        return encode_gathered_array(w, p, &gathered, depth);
+    if (tc_unlikely(ready && w->e.options->canonical))
+        ready = sort_entries_canonically(w, &gathered, depth + 1) == 0;
     p = ready ? tc_write_model_begin(w, p, &frame, gathered.count, gathered.declared) : NULL;
     for (size_t i = 0; p && i < gathered.count; i++)
         p = encode_gathered(w, p, i, &gathered.entries[i], depth + 1);
@@ -76,6 +103,7 @@ TC_OUTLINE uint8_t *encode_struct_as_array(tc_writer *w, uint8_t *p, PyObject *o
         if (tc_unlikely(!value)) return tc_encoder_unset_field(&w->e, field);
         if (tc_unlikely(!(p = make_room(w, p)) || !(p = tc_write_item(w, p, index)) ||
                         !(p = encode_inline(w, p, value, depth + 1)))) {
+            if (field->secret) tc_fault_redact(&w->e.fault);
             tc_fault_index(&w->e.fault, index);
             return NULL;
         }
@@ -96,15 +124,15 @@ TC_INLINE size_t count_omitted(PyObject *object, const tc_struct_class *cls) {
 }
 
 TC_INLINE uint8_t *encode_struct_as_map(tc_writer *w, uint8_t *p, PyObject *object,
-                                        const tc_struct_class *cls, int depth) {
+                                        const tc_struct_class *cls, int depth, bool terse) {
     size_t index = cls->tag != NULL, declared = index + cls->count;
     size_t count = TC_COUNTS_COME_FIRST ? declared - count_omitted(object, cls) : declared;
     tc_write_frame frame;
     if (!tc_encoder_may_nest(&w->e, depth) ||
-        !(p = tc_write_model_begin(w, p, &frame, count, declared)))
+        !(p = tc_write_model_begin(as(w, terse), p, &frame, count, declared)))
         return NULL;
     if (cls->tag &&
-        (!(p = write_field_key(w, p, 0, &cls->tag_key)) || !(p = write_tag(w, p, cls->tag))))
+        (!(p = write_field_key(w, p, 0, &cls->tag_key, terse)) || !(p = write_tag(w, p, cls->tag))))
         return NULL;
     bool omits = tc_struct_omits(cls);
     for (const tc_field *field = cls->fields, *end = field + cls->count; field < end; field++) {
@@ -112,31 +140,127 @@ TC_INLINE uint8_t *encode_struct_as_map(tc_writer *w, uint8_t *p, PyObject *obje
         if (tc_unlikely(omits) ? tc_field_is_omitted(cls, field, value) : value == TC_UNSET)
             continue;
         if (tc_unlikely(!value)) return tc_encoder_unset_field(&w->e, field);
-        if (tc_unlikely(!(p = write_field_key(w, p, index++, &field->key)) ||
-                        !(p = encode_inline(w, p, value, depth + 1)))) {
+        if (tc_unlikely(!(p = write_field_key(w, p, index++, &field->key, terse)) ||
+                        !(p = encode_value_as(w, p, value, depth + 1, terse)))) {
+            if (field->secret) tc_fault_redact(&w->e.fault);
             tc_fault_step(&w->e.fault, TC_STEP_FIELD, field->key.str);
             return NULL;
         }
     }
     if (TC_COUNTS_COME_FIRST && tc_unlikely(index != count))
         return tc_encoder_changed(&w->e, object);
-    return tc_likely(p = make_room(w, p)) ? tc_write_map_end(w, p, frame, index) : NULL;
+    return tc_likely(p = make_room(w, p)) ? tc_write_map_end(as(w, terse), p, frame, index) : NULL;
 }
 
+TC_OUTLINE uint8_t *encode_styled_struct(tc_writer *w, uint8_t *p, PyObject *object,
+                                         const tc_struct_class *cls, int depth) {
+    return encode_struct_as_map(w, p, object, cls, depth, false);
+}
+
+/* A Struct whose class has no form. */
 TC_OUTLINE uint8_t *encode_struct(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
     TC_LOCK(object);
     const tc_struct_class *cls = tc_struct_class_of(object);
-    if (tc_unlikely(!cls->ready)) return encode_other(w, p, object, depth);
+    if (tc_unlikely(!cls->ready)) return tc_encode_kind(w, p, object, TC_KIND_OTHER, depth);
     bool kept = tc_out_keeps_class(&w->e.out, (PyObject *)cls);
     if (!kept) Py_INCREF(cls);
     if (tc_unlikely(cls->array_like))
         p = encode_struct_as_array(w, p, object, cls, depth);
     else if (tc_unlikely(w->e.sorts_fields || cls->extra >= 0))
-        p = encode_model(w, p, object, TC_KIND_STRUCT, depth);
+        p = encode_model(w, p, object, NULL, depth);
+    else if (tc_likely(tc_write_is_terse(w)))
+        p = encode_struct_as_map(w, p, object, cls, depth, true);
     else
-        p = encode_struct_as_map(w, p, object, cls, depth);
+        p = encode_styled_struct(w, p, object, cls, depth);
     if (!kept) Py_DECREF(cls);
     return p;
+}
+
+/* The values of an instance that has a dict of its own, if that has just the fields, in order. */
+TC_OUTLINE bool read_own_dict(PyObject *dict, const tc_class_plan *plan, PyObject **values) {
+    const tc_dict_entry *entries = dict ? tc_dict_entries(dict, plan->count) : NULL;
+    if (!entries || (plan->is_whole && plan->count != plan->declared)) return false;
+    for (size_t i = 0; i < plan->count; i++)
+        if (entries[i].key != plan->fields[i].key.str || (values[i] = entries[i].value) == TC_UNSET)
+            return false;
+    return true;
+}
+
+/* Borrows the value of each field. False if one is to be left out, or is not where the plan says;
+ * the plan may then be gone. */
+TC_INLINE bool read_fields(tc_writer *w, PyObject *object, const tc_class_plan *plan,
+                           PyObject **values) {
+    const char *base = (const char *)object;
+    if (plan->way == TC_WAY_ATTRIBUTES) {
+        PyObject *dict, *const *shared = tc_instance_values(object, &dict);
+        if (tc_unlikely(!shared)) return read_own_dict(dict, plan, values);
+        if (tc_unlikely(tc_shared_names_of(Py_TYPE(object)).count != plan->shared_count)) {
+            tc_class_cache_forget(w->e.classes, plan);
+            return false;
+        }
+        if (tc_unlikely(!plan->is_shared) ||
+            (plan->is_whole && !tc_values_are_in_order(shared, plan->shared_count)))
+            return false;
+        base = (const char *)shared;
+    }
+    const tc_planned_field *fields = plan->fields;
+    for (size_t i = 0, count = plan->count; i < count; i++) {
+        PyObject *value = values[i] = *(PyObject *const *)(base + fields[i].offset);
+        if (tc_unlikely(!value || value == TC_UNSET)) return false;
+        __builtin_prefetch(value);
+    }
+    return true;
+}
+
+TC_INLINE uint8_t *encode_fields_as(tc_writer *w, uint8_t *p, PyObject *object, tc_class_plan *plan,
+                                    int depth, bool terse) {
+    PyObject *values[TC_MOST_PLANNED_FIELDS];
+    /* Taking the lock may wait, but no other thread can reach this call's plans. */
+    TC_LOCK(object);
+    if (tc_unlikely(!read_fields(w, object, plan, values)))
+        return encode_plainly(w, p, object, depth);
+    size_t count = plan->count, held = count;
+    tc_write_frame frame;
+    if (!tc_encoder_may_nest(&w->e, depth) ||
+        !(p = tc_write_model_begin(as(w, terse), p, &frame, count, plan->declared)))
+        return NULL;
+    plan->users++;
+    const tc_planned_field *field = plan->fields;
+    for (size_t i = 0; i < count; i++, field++) {
+        const tc_class_slot *slot;
+        tc_way way;
+        if (tc_likely(p = write_field_key(w, p, i, &field->key, terse)) &&
+            !encode_borrowed(as(w, terse), &p, values[i], &slot, &way)) {
+            /* What is written is the instance as it was, whatever Python code does to it. */
+            if (held == count)
+                for (size_t later = held = i; later < count; later++) Py_INCREF(values[later]);
+            p = encode_held(w, p, values[i], slot, way, depth + 1);
+        }
+        if (tc_likely(p)) continue;
+        tc_fault_step(&w->e.fault, TC_STEP_FIELD, field->key.str);
+        break;
+    }
+    for (; held < count; held++) Py_DECREF(values[held]);
+    tc_class_plan_release(plan);
+    return tc_likely(p && (p = make_room(w, p))) ? tc_write_map_end(as(w, terse), p, frame, count)
+                                                 : NULL;
+}
+
+TC_OUTLINE uint8_t *encode_terse_fields(tc_writer *w, uint8_t *p, PyObject *object,
+                                        tc_class_plan *plan, int depth) {
+    return encode_fields_as(w, p, object, plan, depth, true);
+}
+
+TC_OUTLINE uint8_t *encode_styled_fields(tc_writer *w, uint8_t *p, PyObject *object,
+                                         tc_class_plan *plan, int depth) {
+    return encode_fields_as(w, p, object, plan, depth, false);
+}
+
+/* A held model whose plan has its fields. */
+TC_INLINE uint8_t *encode_fields(tc_writer *w, uint8_t *p, PyObject *object, tc_class_plan *plan,
+                                 int depth) {
+    return tc_likely(tc_write_is_terse(w)) ? encode_terse_fields(w, p, object, plan, depth)
+                                           : encode_styled_fields(w, p, object, plan, depth);
 }
 
 #endif

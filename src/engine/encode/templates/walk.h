@@ -1,57 +1,49 @@
-/* The part of engine/encode/templates/encode.h that writes dicts, lists and tuples.
+/* The walk: one loop that writes several levels of dicts, lists and tuples, with no call and no
+ * reference counted. Part of engine/encode/templates/encode.h.
  *
- * One loop writes several levels of them, with no call and no reference counted. Only before
- * anything that may run Python code are the open containers held, and each is then looked at afresh
- * when the walk returns to it. */
+ * Terms
+ *   level     an open container, with its current value. `root` is the outermost of this call to
+ *             walk(), and `top` the innermost.
+ *   borrowed  read from its container with no reference taken.
+ *   held      with a reference, and in the encoder's chain of tc_held. Levels up to `held` are.
+ *   call out  to leave the loop for a value that may run Python code, or that lies too deep.
+ *
+ * Invariants
+ *   1. Python code runs only while every open container and the current value are held. Without the
+ *      GIL, a container is also read only under its own TC_LOCK, so each call has one level.
+ *   2. Python code may change any container. So once it has run, a level's pointers are stale until
+ *      find_again has renewed them, which fails if the size has changed. A level that is not held
+ *      was opened after Python code last ran, and is therefore fresh.
+ *   3. make_room comes before each item, so TC_OUT_SLACK bytes are free at the cursor.
+ *   4. A type is recognised only through the encoder's inline types and ways. Clearing one sends
+ * its values to the plain path: that is how type_hooks, streams, drop-ins and pauses take over.
+ *   5. Raising may run Python code too, so an error's path is looked up again from what is held.
+ *
+ * States, which are labels. Sequences have `item` and `next_item` in the same way.
+ *
+ *   open_dict -> entry -- scalar --------------------------------> next_entry -> entry
+ *       ^          |                                                 ^     |
+ *       |          v                                                 |     v
+ *       +------- nest -- empty, bytes, leaf -----------------> resume <-- closed -> return
+ *                  |                                              ^        |  (at the root)
+ *                  +---> call_out ----------------------> look_afresh <----+  (if it was held) */
 #ifndef TC_ENGINE_ENCODE_TEMPLATES_WALK_H
 #define TC_ENGINE_ENCODE_TEMPLATES_WALK_H
 
 #include "engine/encode/templates/floats.h"
+#include "engine/encode/templates/leaves.h"
 
-/* A container needs a call of its own for its lock, or if ending it may run Python code. */
+/* A container needs a call of its own for its lock, or if ending it may run Python code.
+ * Otherwise this covers nearly all documents, and keeps a call's frame near half a kilobyte. */
 #if TC_FREE_THREADED || defined(TC_WRITES_OBJECTS)
 enum { MOST_LEVELS = 1 };
 #else
 enum { MOST_LEVELS = 8 };
 #endif
 
-/* An open container. In a dict, each value has its key before it. */
-typedef struct {
-    PyObject *container;
-    PyObject *const *at, *const *end; /* the value that is being written, and one past the last */
-    size_t count;
-    tc_write_frame frame;
-    bool is_dict;
-} level;
-
-/* The pointers may be stale. */
-TC_INLINE size_t index_in(const level *open, PyObject *const *at, bool is_dict) {
-    return open->count - ((uintptr_t)open->end - (uintptr_t)at) / (sizeof *at << is_dict);
-}
-
-TC_INLINE size_t later_index_in(const level *open, PyObject *const *at, bool is_dict) {
-    size_t index = index_in(open, at, is_dict);
-    tc_assume(index > 0);
-    return index;
-}
-
-/* Where the current value is now, or NULL if the container has another size. */
-TC_INLINE PyObject *const *find_again(level *open) {
-    uintptr_t left = (uintptr_t)open->end - (uintptr_t)open->at;
-    if (open->is_dict) {
-        const tc_dict_entry *entries = tc_dict_entries(open->container, open->count);
-        if (tc_unlikely(!entries)) return NULL;
-        open->end = &entries->value + 2 * open->count;
-    } else {
-        if (tc_unlikely((size_t)Py_SIZE(open->container) != open->count)) return NULL;
-        open->end = PySequence_Fast_ITEMS(open->container) + open->count;
-    }
-    return (PyObject *const *)((const char *)open->end - left);
-}
-
 /* The current value, if there still is one, and its key. Both are borrowed. */
 static PyObject *current_in(const level *open, PyObject **key) {
-    PyObject *container = open->container, *value = NULL;
+    PyObject *container = open->link.object, *value = NULL;
     Py_ssize_t index = (Py_ssize_t)index_in(open, open->at, open->is_dict);
     if (open->is_dict)
         PyDict_Next(container, &index, key, &value);
@@ -64,45 +56,36 @@ static PyObject *current_in(const level *open, PyObject **key) {
 TC_COLD static uint8_t *abandon_levels(tc_writer *w, const level *root, level *held, level *top,
                                        const level *failed) {
     PyObject *key;
+    if (held > root) w->e.held = root[1].link.outer;
     /* Raising may have run Python code, so what is not held is looked up in what is. */
     for (; held < top; held++) {
         PyObject *inner = current_in(held, &key);
-        held[1].container = Py_NewRef(inner ? inner : Py_None);
+        held[1].link.object = Py_NewRef(inner ? inner : Py_None);
     }
     for (; top >= root; top--) {
         if (top <= failed && top->is_dict)
             tc_fault_step(&w->e.fault, TC_STEP_VALUE, current_in(top, &key) ? key : NULL);
         else if (top <= failed)
             tc_fault_index(&w->e.fault, index_in(top, top->at, false));
-        if (top > root) Py_DECREF(top->container);
+        if (top > root) Py_DECREF(top->link.object);
     }
     return NULL;
 }
 
-/* A writer that has styles gets one copy of the loop for the terse one, and one for the rest. */
-#ifndef TC_WRITES_STYLES
-TC_INLINE bool tc_write_is_terse(TC_UNUSED const tc_writer *w) { return true; }
-TC_INLINE void tc_write_assume_terse(TC_UNUSED const tc_writer *w) {}
-#endif
-
-TC_INLINE tc_writer *as(tc_writer *w, bool terse) {
-    if (terse) tc_write_assume_terse(w);
-    return w;
+TC_INLINE level *hold_levels(tc_writer *w, level *held, const level *top) {
+    for (; held < top; held++) {
+        Py_INCREF(held[1].link.object);
+        held[1].link.outer = w->e.held;
+        w->e.held = &held[1].link;
+    }
+    return held;
 }
-
-/* An exact str as a key, with what ends it. */
-TC_INLINE uint8_t *encode_str_key(tc_writer *w, uint8_t *p, PyObject *key, bool terse) {
-    p = tc_write_key_str(as(w, terse), p, key);
-    return tc_likely(p) ? tc_write_key_end(as(w, terse), p) : NULL;
-}
-
-/* The objects are often not in the cache, so their loads are started early. */
-enum { OBJECTS_AHEAD = 16 };
 
 /* A str's text runs into a second line. What was allocated after this container's items is likely
  * to be those of the containers that come next. */
 TC_INLINE void load_first(PyObject *const *at, size_t count, size_t stride) {
-    tc_prefetch_two_lines(at, 512);
+    enum { NEXT_CONTAINERS = 512 }; /* the allocator's largest small block */
+    tc_prefetch_two_lines(at, NEXT_CONTAINERS);
 #pragma GCC unroll 1
     for (size_t i = 1; i < tc_min(count, OBJECTS_AHEAD); i++)
         tc_prefetch_two_lines(at[i * stride], 0);
@@ -142,15 +125,16 @@ TC_INLINE uint8_t *walk(tc_writer *w, uint8_t *p, PyObject *value, PyObject *con
                         size_t count, bool is_dict, int depth, bool terse) {
     const tc_inline_types *types = &w->e.inline_types;
     level levels[1 + MOST_LEVELS], *top = levels, *const root = levels + 1, *held = root;
-    const level *last =
-        levels + tc_min(w->e.walks_plainly ? 1 : MOST_LEVELS, (size_t)(w->e.max_depth - depth));
+    const level *last = levels + tc_min(MOST_LEVELS, (size_t)(w->e.max_depth - depth));
+    const tc_class_slot *slot;
+    tc_way way;
     tc_write_frame frame;
     if (!is_dict) goto open_sequence;
 
 open_dict:
     if (tc_unlikely(!(p = tc_write_map_begin(as(w, terse), p, &frame, count)))) goto failed_value;
     top++;
-    top->container = value, top->end = at + 2 * count, top->count = count;
+    top->link.object = value, top->end = at + 2 * count, top->count = count;
     top->frame = frame, top->is_dict = true;
     load_first(at, count, 2);
     if (tc_unlikely(!(p = make_room(w, p)))) goto failed_container;
@@ -175,12 +159,12 @@ next_entry:
 open_sequence:
     if (tc_unlikely(!(p = tc_write_seq_begin(as(w, terse), p, &frame, count)))) goto failed_value;
     top++;
-    top->container = value, top->end = at + count, top->count = count;
+    top->link.object = value, top->end = at + count, top->count = count;
     top->frame = frame, top->is_dict = false;
     if (count >= SHORTEST_FLOAT_RUN && starts_float_run(w, *at)) {
         int inner = depth + (int)(top - levels);
         if (inner < w->e.max_depth) {
-            for (; held < top; held++) Py_INCREF(held[1].container);
+            held = hold_levels(w, held, top);
             size_t done = 0;
             if (!(p = encode_float_runs(w, p, value, &done, inner))) goto failed_container;
             top->at = at + done - 1;
@@ -208,7 +192,8 @@ closed:
     if (tc_unlikely(!p)) goto failed_container;
     if (tc_unlikely(top == held)) {
         if (top == root) return p;
-        Py_DECREF(top->container);
+        w->e.held = top->link.outer;
+        Py_DECREF(top->link.object);
         held = --top;
         goto look_afresh;
     }
@@ -220,10 +205,14 @@ resume:
 nest:
     top->at = at;
     if (MOST_LEVELS > 1 && tc_likely(top < last)) {
-        if (tc_often(Py_TYPE(value) == types->dict)) {
+        if (tc_often(Py_TYPE(value) == types->unsorted_dict)) {
+        nest_dict:
             count = (size_t)PyDict_GET_SIZE(value);
             const tc_dict_entry *entries = tc_dict_entries(value, count);
-            if (tc_unlikely(!entries)) goto call_out;
+            if (tc_unlikely(!entries)) {
+                slot = NULL, way = TC_WAY_NONE;
+                goto call_out;
+            }
             if (tc_likely(count)) {
                 at = &entries->value;
                 goto open_dict;
@@ -233,11 +222,11 @@ nest:
         }
         bool is_list = Py_TYPE(value) == types->list;
         if (tc_likely(is_list || Py_TYPE(value) == types->tuple)) {
-            if ((count = (size_t)Py_SIZE(value))) {
-                at = is_list ? ((PyListObject *)value)->ob_item : ((PyTupleObject *)value)->ob_item;
-                goto open_sequence;
-            }
+            at = is_list ? ((PyListObject *)value)->ob_item : ((PyTupleObject *)value)->ob_item;
+        nest_sequence:
+            if ((count = (size_t)Py_SIZE(value))) goto open_sequence;
             if (tc_unlikely(!(p = encode_empty(w, p, false, terse)))) goto failed_value;
+            at = top->at;
             goto resume;
         }
     }
@@ -248,13 +237,31 @@ nest:
         at = top->at;
         goto resume;
     }
+    way = tc_encoder_way(&w->e, slot = tc_encoder_slot(&w->e, Py_TYPE(value)));
+    if (tc_way_is_leaf(way)) {
+        uint8_t *end = encode_leaf(w, p, value, slot);
+        if (tc_unlikely(end == tc_declined)) goto call_out;
+        p = end;
+        if (p && !top->is_dict && at + 1 != top->end && Py_TYPE(at[1]) == Py_TYPE(value))
+            p = encode_more_leaves(w, p, top, slot);
+        if (tc_unlikely(!p)) goto failed_value;
+        at = top->at;
+        goto resume;
+    }
+    if (MOST_LEVELS > 1 && TC_CONTAINER_WAYS >> way & 1 && top < last) {
+        if (way == TC_WAY_SEQUENCE) {
+            at = PySequence_Fast_ITEMS(value);
+            goto nest_sequence;
+        }
+        if (!w->e.sorts && (way == TC_WAY_DICT || tc_ordered_dict_agrees(value))) goto nest_dict;
+    }
 call_out:
-    for (; held < top; held++) Py_INCREF(held[1].container);
-    if (tc_unlikely(!(p = encode_held(w, p, value, depth + (int)(top - levels)))))
+    held = hold_levels(w, held, top);
+    if (tc_unlikely(!(p = encode_held(w, p, value, slot, way, depth + (int)(top - levels)))))
         goto failed_value;
 look_afresh:
     if (tc_likely(at = find_again(top))) goto resume;
-    tc_encoder_changed(&w->e, top->container);
+    tc_encoder_changed(&w->e, top->link.object);
 failed_container:
     return abandon_levels(w, root, held, top, top - 1);
 failed_scalar:
@@ -265,7 +272,7 @@ failed_value:
 
 TC_INLINE uint8_t *encode_container_as(tc_writer *w, uint8_t *p, PyObject *container, int depth,
                                        bool terse) {
-    bool is_dict = PyDict_CheckExact(container);
+    bool is_dict = PyDict_Check(container);
     TC_LOCK_SEQUENCE(container);
     size_t count = (size_t)(is_dict ? PyDict_GET_SIZE(container) : Py_SIZE(container));
     const tc_dict_entry *entries = is_dict ? tc_dict_entries(container, count) : NULL;
@@ -286,7 +293,7 @@ TC_OUTLINE uint8_t *encode_styled_container(tc_writer *w, uint8_t *p, PyObject *
     return encode_container_as(w, p, container, depth, false);
 }
 
-/* A held list or tuple, or an exact dict whose entries keep their order. */
+/* A held list or tuple, or a dict whose order is that of its storage. */
 TC_INLINE uint8_t *encode_container(tc_writer *w, uint8_t *p, PyObject *container, int depth) {
     return tc_likely(tc_write_is_terse(w)) ? encode_terse_container(w, p, container, depth)
                                            : encode_styled_container(w, p, container, depth);

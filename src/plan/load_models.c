@@ -97,6 +97,7 @@ static bool enter_key(tc_loader *l, tc_model *model, tc_model_field *field) {
     if (!entry) return false;
     tc_span text = entry->text;
     field->next = NULL;
+    memset(field->text, 0, sizeof field->text);
     field->size = text.size;
     field->predictable = text.size <= TC_LONGEST_PREDICTED_KEY;
     for (size_t i = 0; field->predictable && i < text.size; i++) {
@@ -234,6 +235,22 @@ static bool load_extra_items(tc_loader *l, tc_model *model, PyObject *descriptio
     return field && (field->node = tc_load_node(l, items, false));
 }
 
+static bool load_template(tc_loader *l, tc_model *model) {
+    PyObject *dict = PyDict_New();
+    for (size_t i = 0; dict && i < model->count; i++)
+        if (PyDict_SetItem(dict, model->fields[i].name, Py_None) < 0) Py_CLEAR(dict);
+    if (!dict) return false;
+    tc_dict_template own = {0};
+    if ((size_t)PyDict_GET_SIZE(dict) == model->count && tc_dict_template_init(&own, dict) &&
+        (model->template.table = tc_plan_allocate(l->plan, 1, own.size))) {
+        model->template.size = own.size;
+        memcpy(model->template.table, own.table, own.size);
+    }
+    tc_dict_template_clear(&own);
+    Py_DECREF(dict);
+    return !PyErr_Occurred();
+}
+
 static bool load_fields(tc_loader *l, tc_model *model, PyObject *description, int depth) {
     PyObject *fields = tc_load_tuple(l, description, "fields");
     if (!fields || !allocate_fields(l, model, (size_t)PyTuple_GET_SIZE(fields)) ||
@@ -244,7 +261,8 @@ static bool load_fields(tc_loader *l, tc_model *model, PyObject *description, in
         if (!load_field(l, &model->fields[i], PyTuple_GET_ITEM(fields, i), depth)) return false;
     lay_out(model);
     if ((model->kind == TC_MODEL_STRUCT && l->describe_struct(model) < 0) ||
-        (model->kind == TC_MODEL_TYPEDDICT && !load_extra_items(l, model, description)) ||
+        (model->kind == TC_MODEL_TYPEDDICT &&
+         !(load_extra_items(l, model, description) && load_template(l, model))) ||
         tc_plan_lookup_init(l->plan, &model->keys, model->key_count) < 0)
         return false;
     tc_model_field **prediction = &model->first, *tag = &model->fields[model->count];

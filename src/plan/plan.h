@@ -5,6 +5,7 @@
 #ifndef TC_PLAN_PLAN_H
 #define TC_PLAN_PLAN_H
 
+#include "cpy/containers.h"
 #include "plan/kinds.h"
 #include "plan/lookup.h"
 
@@ -46,7 +47,8 @@ typedef struct tc_model_field {
     struct tc_model_field *next;
     size_t size;    /* of the key's UTF-8 */
     ptrdiff_t slot; /* of its value, counted back from the end of the model's slots */
-    /* If `predictable`, the key's UTF-8, which needs no escape. A vector may be loaded from it. */
+    /* If `predictable`, the key's UTF-8, which needs no escape, and then zeros. A vector may be
+     * loaded from it. */
     uint8_t text[TC_LONGEST_PREDICTED_KEY];
     PyObject *name, *key;              /* one object, if they are equal */
     PyObject *default_value, *factory; /* or NULL; a Struct's are in its class */
@@ -84,6 +86,7 @@ struct tc_model {
     PyObject *pre_init, *post_init;
     PyObject *ignored; /* a tuple of the keys of computed fields */
     size_t ignored_count, init_only_count, key_count;
+    tc_dict_template template; /* of a TypedDict with all its keys, in their order */
 };
 
 /* One value of a tag, and the model that it stands for. */

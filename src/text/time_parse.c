@@ -154,9 +154,10 @@ tc_duration_status tc_parse_duration(const uint8_t *text, size_t size, tc_instan
         if (!unit && (letter == 'y' || letter == 'm' || letter == 'w'))
             return TC_DURATION_CALENDAR_UNIT;
         if (!unit || unit >= last_unit) return TC_DURATION_INVALID;
-        if (a.whole > (TC_LONGEST_DURATION - seconds) / unit) return TC_DURATION_OUT_OF_RANGE;
-        last_unit = unit;
+        /* The longest duration, in seconds, times the seconds of a day is less than 2**63. */
         seconds += a.whole * unit;
+        if (seconds > TC_LONGEST_DURATION) return TC_DURATION_OUT_OF_RANGE;
+        last_unit = unit;
         nanoseconds = a.fraction * unit / 100;
     }
     *length = tc_instant_rounded(seconds + nanoseconds / 1000000000, nanoseconds % 1000000000);

@@ -1,10 +1,30 @@
 /* Typed decoding, as a template over a reader. This is the one walk for every format and for
- * convert. What differs between encoded input and objects is declared first, and is defined by
- * engine/decode/templates/wire.h or by the reader of objects.
+ * convert. What differs between encoded input and objects is declared first, as source_ functions,
+ * and is defined by wire.h or by typed/objects.c.
  *
- * Functions that are not inlined find the cursor in d.at, or are given it, and leave it in d.at.
- * `depth` is the number of containers around the value in hand; for a container's own function,
- * around its values. After an error, values stay on the stack until someone unwinds it. */
+ * Terms
+ *   node     what one annotation allows: a set of kinds, at most one for each form of value
+ *   plain    the kinds of a node that are taken as they come, with no check
+ *   careful  a node whose value may be read twice, so its start is marked first; see detours.h
+ *   slots    a model's room on the stack, one for each field and a few more; plan.h has the order
+ *   depth    the number of containers around the value in hand; for a container's own function,
+ *            around its values
+ *
+ * A value goes through typed_value, which has the usual cases inline, and otherwise through
+ * typed_token, which has them all. A container's values wait on the decoder's stack until it ends,
+ * so that it is made once, at its size. A model predicts that its keys come as they did last time.
+ *
+ * A function that makes a value ends in one of three states.
+ *   done     it returns the value, and the cursor is past it
+ *   failed   NULL with an error raised. The cursor is anywhere, and values stay on the stack until
+ *            someone unwinds it. Each container on the way out adds its step to the path
+ *   spoiled  NULL with nothing raised, only with `all_errors`: errors were set aside, and the cursor
+ *            is past the value. Its container holds the place with None, and is spoiled in turn
+ *
+ * Invariants
+ *   - Functions that are not inlined find the cursor in d.at, or are given it, and leave it there.
+ *   - The stack may move whenever something is pushed, so slots are counted back from d.top.
+ *   - tc_decoder_call_out comes before anything that may run Python code. */
 #ifndef TC_ENGINE_DECODE_TEMPLATES_TYPED_H
 #define TC_ENGINE_DECODE_TEMPLATES_TYPED_H
 
@@ -24,8 +44,9 @@ static PyObject *source_untyped(tc_reader *r, tc_token token, int depth);
 /* The value of a special token. */
 static PyObject *source_special(tc_reader *r, const tc_node *node, tc_token token, int depth);
 
-/* Whether a special token is known to be what the node takes as it is. */
-TC_INLINE bool source_is_plain_special(const tc_node *node, tc_token token);
+/* What typed_token makes of a special token, with the usual cases inline. */
+TC_INLINE PyObject *source_usual_special(tc_reader *r, const tc_node *node, const tc_token *token,
+                                         int depth);
 
 /* The next value, for a node that makes only Raw. */
 static PyObject *source_raw(tc_reader *r, const tc_node *node, int depth);
@@ -118,7 +139,8 @@ TC_INLINE PyObject *typed_value(tc_reader *r, tc_cursor *p, const tc_node *node,
         value = tc_typed_int(&r->d, node, token.integer);
         goto placed;
     case TC_TOKEN_FLOAT:
-        if (tc_likely(node->plain & TC_FLOAT)) return tc_float_new(token.real);
+        if (tc_likely(node->plain & TC_FLOAT) || tc_float_is_within(node, token.real))
+            return tc_float_new(token.real);
         break;
     case TC_TOKEN_ASCII:
         if (tc_likely(node->plain & TC_STR))
@@ -140,9 +162,8 @@ TC_INLINE PyObject *typed_value(tc_reader *r, tc_cursor *p, const tc_node *node,
         value = typed_fields(r, *p, node->map_model, token.frame, NULL, depth + 1);
         goto moved;
     case TC_TOKEN_SPECIAL:
-        if (!source_is_plain_special(node, token)) break;
         r->d.at = *p;
-        value = tc_read_special(r, token, depth);
+        value = source_usual_special(r, node, &token, depth);
         goto moved;
     default: break;
     }

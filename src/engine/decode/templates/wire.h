@@ -25,8 +25,11 @@ static PyObject *source_untyped(tc_reader *r, tc_token token, int depth) {
     return decode_token(r, token, depth);
 }
 
-TC_INLINE bool source_is_plain_special(const tc_node *node, tc_token token) {
-    return node->plain & TC_DATETIME && tc_read_is_datetime(token);
+TC_INLINE PyObject *source_usual_special(tc_reader *r, const tc_node *node, const tc_token *token,
+                                         int depth) {
+    return node->plain & TC_DATETIME && tc_read_is_datetime(*token)
+               ? tc_read_special(r, *token, depth)
+               : typed_token(r, node, *token, depth);
 }
 
 static PyObject *source_special(tc_reader *r, const tc_node *node, tc_token token, int depth) {
@@ -106,11 +109,60 @@ static PyObject *source_key(tc_reader *r, const tc_node *node, tc_token token, s
     return key;
 }
 
+/* Whether a key is an int that is short, or its digits where keys can only be text. */
+TC_INLINE bool is_short_int(const tc_token *key, int64_t *value) {
+    *value = key->integer;
+    if (!tc_reader_dialect.has_text_keys) return key->kind == TC_TOKEN_INT;
+    if (key->kind != TC_TOKEN_ASCII || key->span.size - 1 >= 18 ||
+        (*key->span.data == '0' && key->span.size > 1))
+        return false;
+    *value = 0;
+    for (size_t i = 0; i < key->span.size; i++) {
+        if (!tc_is_digit(key->span.data[i])) return false;
+        *value = 10 * *value + (key->span.data[i] - '0');
+    }
+    return true;
+}
+
+/* A source_start_dict for int keys. It reads no more entries than may share a hash. */
+TC_OUTLINE int start_int_dict(tc_reader *r, const tc_node *node, size_t frame,
+                              dict_under_way *so_far, int depth) {
+    tc_decoder *d = &r->d;
+    if (!(so_far->dict = PyDict_New())) return -1;
+    int more;
+    for (; (more = tc_read_map_next(r, &d->at, frame, so_far->index)) > 0; so_far->index++) {
+        tc_read_position entry = tc_read_mark(r, d->at);
+        tc_cursor p = d->at;
+        tc_token token = tc_read_key(r, &p);
+        int64_t number;
+        if (token.kind == TC_TOKEN_ERROR) {
+            so_far->key = tc_token_error(token.start);
+            return 1;
+        }
+        if (so_far->index == TC_MOST_KEYS_PER_HASH || !is_short_int(&token, &number)) {
+            d->at = tc_read_rewind(r, entry);
+            so_far->key = next_key(r);
+            return 1;
+        }
+        PyObject *key = tc_int_new(number), *value = NULL;
+        if (key && tc_read_key_end(r, &p) && !(value = typed_value(r, &p, node->value, depth)))
+            tc_fault_step(&d->fault, TC_STEP_VALUE, key);
+        d->at = p;
+        bool added = value && tc_decoder_insert(d, token.start, so_far->dict, key, value) == 0;
+        Py_XDECREF(key);
+        Py_XDECREF(value);
+        if (!added || !tc_decoder_tick(d, 1)) return -1;
+    }
+    return more;
+}
+
 /* Keys that are plain strs go through the shape cache, as in decode_dict. */
 static int source_start_dict(tc_reader *r, const tc_node *node, size_t frame,
                              dict_under_way *so_far, int depth) {
-    if (!(node->key->plain & TC_STR) || node->key->careful)
-        return start_empty_dict(r, frame, so_far);
+    if (node->key->careful || !(node->key->plain & TC_STR))
+        return !node->key->careful && node->key->plain & TC_INT && node->key->makes == TC_INT
+                   ? start_int_dict(r, node, frame, so_far, depth)
+                   : start_empty_dict(r, frame, so_far);
     tc_decoder *d = &r->d;
     tc_shape *shape = NULL, **prediction = &d->workspace->first;
     bool nested = false;

@@ -40,13 +40,6 @@ TC_COLD static PyObject *discard(tc_decoder *d, size_t count) {
     return NULL;
 }
 
-bool tc_typed_may_hash(tc_decoder *d, PyObject *value, int depth) {
-    if (tc_likely(!PyType_HasFeature(Py_TYPE(value), Py_TPFLAGS_HEAPTYPE | Py_TPFLAGS_HAVE_GC)))
-        return true;
-    tc_decoder_call_out(d);
-    return tc_decoder_may_hash(d, NULL, depth);
-}
-
 static PyObject *make_set(tc_decoder *d, const tc_node *node, size_t count, int depth) {
     PyObject *set = node->makes & TC_SET ? PySet_New(NULL) : PyFrozenSet_New(NULL);
     tc_census census = {0};
@@ -104,12 +97,18 @@ bool tc_model_store(tc_decoder *d, const tc_model *model, const tc_model_field *
                    : tc_decoder_refuse_duplicate(d, at, field->key);
     }
     *slot = value;
-    /* A TypedDict has no tag, so that slot counts its keys. */
-    PyObject **counter = tc_model_slot(d, model, TC_TAG_SLOT);
+    /* A TypedDict's keys keep their order. None is noted while they come as they were declared.
+     * From then on, the slot that it has no tag for counts them. */
+    PyObject **counter = tc_model_slot(d, model, TC_TAG_SLOT), **order = counter + TC_ORDER_SLOTS;
+    if (!*counter && (field == model->fields || slot[-1])) return true;
     int64_t seen = 0;
-    if (*counter) tc_int_get(*counter, &seen);
+    if (*counter)
+        tc_int_get(*counter, &seen);
+    else
+        for (; (d->top - model->slots)[seen]; seen++)
+            if (!(order[seen] = tc_int_new(seen))) return false;
     Py_XSETREF(*counter, tc_int_new(seen + 1));
-    return *counter && (counter[TC_ORDER_SLOTS + seen] = tc_int_new(field - model->fields)) != NULL;
+    return *counter && (order[seen] = tc_int_new(field - model->fields)) != NULL;
 }
 
 bool tc_model_store_unknown(tc_decoder *d, const tc_model *model, PyObject *key, PyObject *value,
@@ -236,7 +235,7 @@ TC_OUTLINE PyObject *make_dataclass(tc_decoder *d, const tc_model *model) {
         if (!values[i] || model->fields[i].init_only) continue;
         PyObject *name = model->fields[i].name;
         PyObject *shadow =
-            d->collector_paused || d->typed.trials ? tc_type_lookup(type, name) : NULL;
+            d->holds_collector || d->typed.trials ? tc_type_lookup(type, name) : NULL;
         if (shadow && Py_TYPE(shadow)->tp_descr_set && !Py_IS_TYPE(shadow, &PyMemberDescr_Type))
             expose_fields(d);
         made = PyObject_GenericSetAttr(object, name, values[i]) == 0;
@@ -250,12 +249,29 @@ TC_OUTLINE PyObject *make_dataclass(tc_decoder *d, const tc_model *model) {
                       made && (!is_checked || call_initializer(d, model->post_init, object)));
 }
 
+/* How many of a TypedDict's keys have come, if that was in the order of their declaration. */
+TC_INLINE size_t count_in_order(const tc_decoder *d, const tc_model *model) {
+    PyObject **values = d->top - model->slots;
+    PyObject *absent = d->typed.model_is_open ? TC_UNSET : NULL;
+    size_t count = 0;
+    while (count < model->count && values[count] && values[count] != absent) count++;
+    return count;
+}
+
 TC_OUTLINE PyObject *make_typeddict(tc_decoder *d, const tc_model *model) {
-    PyObject *dict = PyDict_New(), **values = d->top - model->slots;
-    PyObject **order = tc_model_slot(d, model, TC_ORDER_SLOTS);
-    for (size_t i = 0; dict && i < model->count && order[i]; i++) {
-        int64_t index;
-        tc_int_get(order[i], &index);
+    PyObject **values = d->top - model->slots, **order = tc_model_slot(d, model, TC_ORDER_SLOTS);
+    size_t in_order = *tc_model_slot(d, model, TC_TAG_SLOT) ? 0 : count_in_order(d, model);
+    if (in_order == model->count && model->template.table && !model->extra) {
+        bool nested = false;
+        for (size_t i = 0; i < model->count; i++) nested |= PyType_IS_GC(Py_TYPE(values[i]));
+        PyObject *dict = tc_dict_from_template(&model->template, values, model->count, nested);
+        if (dict) release_slots(d, model);
+        return dict;
+    }
+    PyObject *dict = PyDict_New();
+    for (size_t i = 0; dict && i < model->count && (i < in_order || order[i]); i++) {
+        int64_t index = (int64_t)i;
+        if (order[i]) tc_int_get(order[i], &index);
         if (PyDict_SetItem(dict, model->fields[index].name, values[index]) < 0) Py_CLEAR(dict);
     }
     PyObject *others = model->extra ? *tc_model_slot(d, model, TC_UNKNOWN_SLOT) : NULL;

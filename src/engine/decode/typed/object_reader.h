@@ -79,9 +79,17 @@ TC_INLINE int tc_read_map_next(TC_UNUSED tc_reader *r, tc_cursor *p, size_t fram
     PyObject *key, *value;
     Py_CLEAR(f->key);
     Py_CLEAR(f->value);
-    if (index >= f->count || !PyDict_Next(f->container, &f->position, &key, &value)) return 0;
-    f->key = Py_NewRef(key);
-    f->value = Py_NewRef(value);
+    if (index >= f->count) return 0;
+    const tc_dict_entry *entries = tc_dict_entries(f->container, f->count);
+    if (tc_likely(entries && (size_t)f->position < f->count)) {
+        f->key = Py_NewRef(entries[f->position].key);
+        f->value = Py_NewRef(entries[f->position++].value);
+    } else if (PyDict_Next(f->container, &f->position, &key, &value)) {
+        f->key = Py_NewRef(key);
+        f->value = Py_NewRef(value);
+    } else {
+        return 0;
+    }
     *p = (tc_cursor)f;
     return 1;
 }
@@ -91,11 +99,20 @@ TC_INLINE bool tc_read_key_end(TC_UNUSED tc_reader *r, tc_cursor *p) {
     return true;
 }
 
+/* Whether a str's ASCII is `text`, which zeros follow. A short one is loaded with the end of its
+ * object's header. */
+TC_INLINE bool ascii_is(const uint8_t *ascii, const uint8_t *text, size_t size) {
+    uint64_t last = tc_load_le64(ascii + size - 8);
+    if (size <= 8) return size == 0 || last >> (64 - 8 * size) == tc_load_le64(text);
+    for (size_t i = 0; i + 8 < size; i += 8)
+        if (tc_load_le64(ascii + i) != tc_load_le64(text + i)) return false;
+    return last == tc_load_le64(text + size - 8);
+}
+
 TC_INLINE bool tc_read_key_is(tc_reader *r, tc_cursor *p, const uint8_t *text, size_t size) {
     PyObject *key = ((const tc_frame *)*p)->key;
     return PyUnicode_CheckExact(key) && PyUnicode_IS_COMPACT_ASCII(key) &&
-           tc_str_length(key) == size &&
-           tc_text_matches(tc_str_ascii(key), tc_str_ascii(key) + size, text, size) &&
+           tc_str_length(key) == size && ascii_is(tc_str_ascii(key), text, size) &&
            tc_read_key_end(r, p);
 }
 

@@ -9,19 +9,24 @@
 
 static const tc_dialect dialect = {.null_name = "null", .has_base64 = true};
 
-TC_INLINE PyObject *source_object(tc_reader *r) { return object_at(r->d.at); }
+/* Whoever asks for the object may run its code. */
+TC_INLINE PyObject *source_object(tc_reader *r) {
+    tc_decoder_call_out(&r->d);
+    return object_at(r->d.at);
+}
+
 TC_INLINE tc_cursor source_start(TC_UNUSED tc_reader *r) { return NULL; }
 TC_INLINE size_t source_count(TC_UNUSED tc_reader *r, size_t frame) {
     return frame_at(frame)->count;
 }
 
-TC_INLINE bool source_is_plain_special(const tc_node *node, tc_token token) {
-    PyTypeObject *type = Py_TYPE(object_of(token));
+TC_INLINE bool is_plain(const tc_node *node, PyObject *object) {
+    PyTypeObject *type = Py_TYPE(object);
     return node->plain & (type == &PyUnicode_Type          ? TC_STR
                           : type == &PyLong_Type           ? TC_INT
                           : type == &PyFloat_Type          ? TC_FLOAT
                           : type == &PyBool_Type           ? TC_BOOL
-                          : object_of(token) == Py_None    ? TC_NONE
+                          : object == Py_None              ? TC_NONE
                           : type == tc_time_types.datetime ? TC_DATETIME
                                                            : 0);
 }
@@ -43,6 +48,7 @@ static size_t source_skip_run(TC_UNUSED tc_reader *r, TC_UNUSED const tc_model *
 }
 
 static PyObject *source_field_name(tc_reader *r, tc_token token) {
+    if (!PyUnicode_CheckExact(object_of(token))) tc_decoder_call_out(&r->d);
     if (PyUnicode_Check(object_of(token))) return Py_NewRef(object_of(token));
     return tc_typed_refuse(&r->d, "invalid_key", "Expected `str`");
 }
@@ -58,9 +64,42 @@ static PyObject *source_key(tc_reader *r, const tc_node *node, tc_token token,
     return key;
 }
 
-static int source_start_dict(tc_reader *r, TC_UNUSED const tc_node *node, size_t frame,
-                             dict_under_way *so_far, TC_UNUSED int depth) {
-    return start_empty_dict(r, frame, so_far);
+static bool has_plain_keys(const tc_node *key_node, PyObject *dict) {
+    if (key_node->plain & TC_STR && tc_dict_entries(dict, (size_t)PyDict_GET_SIZE(dict)))
+        return true;
+    PyObject *key;
+    for (Py_ssize_t position = 0; PyDict_Next(dict, &position, &key, NULL);)
+        if (!is_plain(key_node, key)) return false;
+    return true;
+}
+
+/* Where the keys stay as they are, this copies the dict and replaces the values that change. It
+ * reads the copy, so that a hook which changes the original leaves nothing in it unchecked. */
+static int source_start_dict(tc_reader *r, const tc_node *node, size_t frame,
+                             dict_under_way *so_far, int depth) {
+    PyObject *original = frame_at(frame)->container;
+    if (node->key->careful || !has_plain_keys(node->key, original))
+        return start_empty_dict(r, frame, so_far);
+    if (!(so_far->dict = PyDict_Copy(original))) return -1;
+    /* Without the GIL, copying may have let another thread at the original. */
+    if (TC_FREE_THREADED && !has_plain_keys(node->key, so_far->dict)) {
+        Py_CLEAR(so_far->dict);
+        return start_empty_dict(r, frame, so_far);
+    }
+    tc_frame copy = {.container = so_far->dict, .count = (size_t)PyDict_GET_SIZE(so_far->dict)};
+    bool done = true;
+    for (tc_cursor p; done && tc_read_map_next(r, &p, (size_t)&copy, so_far->index);
+         so_far->index++) {
+        tc_read_key_end(r, &p);
+        PyObject *value = typed_value(r, &p, node->value, depth);
+        if (!value) tc_fault_step(&r->d.fault, TC_STEP_VALUE, copy.key);
+        done = value && (value == copy.value || PyDict_SetItem(so_far->dict, copy.key, value) == 0) &&
+               tc_decoder_tick(&r->d, 1);
+        Py_XDECREF(value);
+    }
+    Py_XDECREF(copy.key);
+    Py_XDECREF(copy.value);
+    return done ? 0 : -1;
 }
 
 static int source_insert(tc_reader *r, TC_UNUSED tc_token key_token, PyObject *dict, PyObject *key,
@@ -74,6 +113,12 @@ static int source_insert(tc_reader *r, TC_UNUSED tc_token key_token, PyObject *d
 /* Steals the tag's value, which is NULL if there is none. */
 static PyObject *index_of_tag(tc_reader *r, const tc_tagged *tagged, PyObject *tag, int depth) {
     if (!tag) return PyErr_Occurred() ? NULL : tc_typed_refuse_missing_tag(&r->d, tagged);
+    if (PyUnicode_CheckExact(tag) && tagged->node->makes & TC_STR_CHOICE) {
+        Py_SETREF(tag, tc_typed_str(&r->d, tagged->node, tag));
+        if (!tag) tc_fault_step(&r->d.fault, TC_STEP_FIELD, tagged->field->key);
+        return tag;
+    }
+    tc_decoder_call_out(&r->d);
     if (!PyType_CheckExact(Py_TYPE(tag)) &&
         tc_class_is_base_of(TC_CALLBACK(enum_class), Py_TYPE(tag)))
         Py_SETREF(tag, PyObject_GetAttr(tag, TC_NAME(_value_)));
@@ -86,6 +131,8 @@ static PyObject *index_of_tag(tc_reader *r, const tc_tagged *tagged, PyObject *t
 static PyObject *source_find_tag(tc_reader *r, const tc_tagged *tagged, size_t frame,
                                  TC_UNUSED bool *tag_was_first, int depth) {
     PyObject *dict = frame_at(frame)->container;
+    /* Keys of other classes have their own __eq__. */
+    if (!tc_dict_entries(dict, frame_at(frame)->count)) tc_decoder_call_out(&r->d);
     PyObject *tag = PyDict_GetItemWithError(dict, tagged->field->key);
     for (size_t i = 0; !tag && i < tagged->count; i++) {
         PyObject *aliases = tagged->cases[i].field->aliases;
@@ -110,7 +157,7 @@ static int source_form(TC_UNUSED tc_reader *r, tc_token token) {
                : TC_FORM_OTHER;
 }
 
-TC_INLINE PyObject *read_container(tc_reader *r, const tc_node *node, PyObject *container,
+TC_OUTLINE PyObject *read_container(tc_reader *r, const tc_node *node, PyObject *container,
                                    int depth) {
     TC_LOCK_SEQUENCE(container);
     bool is_map = PyDict_Check(container);
@@ -283,9 +330,10 @@ static PyObject *from_other(tc_reader *r, const tc_node *node, PyObject *object,
 
 TC_OUTLINE PyObject *from_object(tc_reader *r, const tc_node *node, PyObject *object, int depth) {
     if (PyDict_CheckExact(object) || PyList_CheckExact(object))
-        return from_container(r, node, Py_NewRef(object), depth);
+        return read_container(r, node, object, depth);
+    if (PyUnicode_CheckExact(object)) return tc_typed_str(&r->d, node, object);
     bool is_other;
-    if (PyUnicode_CheckExact(object)) return tc_typed_object(&r->d, node, object, &is_other);
+    tc_decoder_call_out(&r->d);
     if (is_instance(node->map_model, node->map_tagged, object) ||
         is_instance(node->array_model, node->array_tagged, object))
         return Py_NewRef(object);
@@ -314,7 +362,7 @@ TC_OUTLINE PyObject *from_shared(tc_reader *r, const tc_node *node, PyObject *ob
 static PyObject *source_special(tc_reader *r, const tc_node *node, tc_token token, int depth) {
     PyObject *object = object_of(token);
     PyTypeObject *type = Py_TYPE(object);
-    if (source_is_plain_special(node, token)) return Py_NewRef(object);
+    if (is_plain(node, object)) return Py_NewRef(object);
     if (node->is_tag && r->d.typed.dialect == &dialect &&
         !(node->makes & (PyUnicode_Check(object) ? TC_STR_CHOICE
                          : type == &PyLong_Type  ? TC_INT_CHOICE
@@ -325,6 +373,34 @@ static PyObject *source_special(tc_reader *r, const tc_node *node, tc_token toke
     if (r->d.typed.dialect->has_references && (type == &PyList_Type || type == &PyDict_Type))
         return from_shared(r, node, object, depth);
     return from_object(r, node, object, depth);
+}
+
+/* Apart, so that the usual cases put no token in memory. */
+TC_OUTLINE PyObject *unusual_object(tc_reader *r, const tc_node *node, PyObject *object, int depth) {
+    tc_cursor p = cursor_at(object);
+    return typed_token(r, node, tc_read_next(r, &p), depth);
+}
+
+TC_INLINE PyObject *source_usual_special(tc_reader *r, const tc_node *node, const tc_token *token, int depth) {
+    PyObject *object = (PyObject *)(uintptr_t)token->code, *member;
+    PyTypeObject *type = Py_TYPE(object);
+    int64_t number;
+    if (tc_likely(is_plain(node, object))) return Py_NewRef(object);
+    if (type == &PyUnicode_Type) {
+        if (PyUnicode_IS_COMPACT_ASCII(object) &&
+            (member = tc_named_choice(node, (tc_span){tc_str_ascii(object), tc_str_length(object)})))
+            return Py_NewRef(member);
+        if (node->makes & (TC_STR | TC_PARSED)) return tc_typed_str(&r->d, node, object);
+    } else if (type == &PyDict_Type || type == &PyList_Type) {
+        if (node->makes & (TC_MAPS | TC_ARRAYS) && !r->d.typed.dialect->has_references)
+            return read_container(r, node, object, depth);
+    } else if (type == &PyLong_Type && tc_int_get(object, &number)) {
+        if (tc_int_is_within(node, number)) return Py_NewRef(object);
+        if ((member = tc_small_choice(node, number))) return Py_NewRef(member);
+    } else if (type == &PyFloat_Type && tc_float_is_within(node, PyFloat_AS_DOUBLE(object))) {
+        return Py_NewRef(object);
+    }
+    return unusual_object(r, node, object, depth);
 }
 
 PyObject *tc_typed_convert(tc_decoder *d, const tc_node *node, PyObject *object, int depth) {
@@ -353,7 +429,11 @@ static PyObject *run(const tc_options *options, const tc_plan *plan, PyObject *o
     r.d.input.size = 0;
     if (tc_decoder_open(&r.d, options, "The object") < 0) return NULL;
     tc_typed_open(&r.d, &dialect);
-    PyObject *result = converts ? tc_typed_convert(&r.d, plan->root, object, 0)
+    enum { WORTH_A_HOLD = 16 };
+    if (converts && PyList_CheckExact(object) && PyList_GET_SIZE(object) >= WORTH_A_HOLD)
+        tc_decoder_hold_collector(&r.d);
+    r.d.at = cursor_at(object);
+    PyObject *result = converts ? typed_next(&r, plan->root, 0)
                                 : placeholder(tc_validate(&r.d, plan->root, object, 0));
     result = tc_typed_close(&r.d, result, NULL);
     tc_decoder_close(&r.d);

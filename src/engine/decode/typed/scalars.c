@@ -77,11 +77,13 @@ static PyObject *checked_decimal(tc_decoder *d, const tc_node *node, PyObject *v
     return kept_if(tc_constraints_decimal(node->text_constraints, &d->fault, value), value);
 }
 
-static PyObject *checked_str(tc_decoder *d, const tc_node *node, PyObject *value) {
-    if (node->text_constraints && node->text_constraints->search) tc_decoder_call_out(d);
-    return kept_if(value && (!node->text_constraints ||
-                             tc_constraints_str(node->text_constraints, &d->fault, value)),
-                   value);
+TC_INLINE PyObject *checked_str(tc_decoder *d, const tc_node *node, PyObject *value) {
+    const tc_constraints *c = node->text_constraints;
+    if (!value || !c) return value;
+    size_t length = (size_t)PyUnicode_GET_LENGTH(value);
+    if (!c->search && c->shortest <= length && length <= c->longest) return value;
+    tc_decoder_call_out(d);
+    return kept_if(tc_constraints_str(c, &d->fault, value), value);
 }
 
 /* The context only decides that bad text is an error; the thread's own might make a NaN of it. */
@@ -239,14 +241,9 @@ PyObject *tc_typed_bool(tc_decoder *d, const tc_node *node, bool value) {
 }
 
 PyObject *tc_typed_int(tc_decoder *d, const tc_node *node, int64_t value) {
-    const tc_choice *choice = node->int_choice;
-    const tc_constraints *constraints = node->int_constraints;
-    if (constraints && constraints->least <= value && value <= constraints->most &&
-        !constraints->divisor)
-        return tc_int_new(value);
-    if (choice && !(node->makes & TC_INT) && (uint64_t)value < choice->small_count &&
-        choice->small[value])
-        return Py_NewRef(choice->small[value]);
+    if (tc_int_is_within(node, value)) return tc_int_new(value);
+    PyObject *member = tc_small_choice(node, value);
+    if (member) return Py_NewRef(member);
     return from_int(d, node, value, &(origin){.got = "int"});
 }
 
@@ -380,7 +377,7 @@ TC_INLINE PyObject *parse_text(tc_decoder *d, const tc_node *node, tc_span text,
     return tc_typed_mismatch(d, node, "str");
 }
 
-static PyObject *from_text(tc_decoder *d, const tc_node *node, tc_span text, PyObject *str) {
+TC_OUTLINE PyObject *from_text(tc_decoder *d, const tc_node *node, tc_span text, PyObject *str) {
     PyObject *coerced;
     if (tc_unlikely(!d->options->strict || d->typed.in_text_key || node->lax) &&
         coerce_text(d, node, text, &coerced))
@@ -389,8 +386,9 @@ static PyObject *from_text(tc_decoder *d, const tc_node *node, tc_span text, PyO
 }
 
 PyObject *tc_typed_text(tc_decoder *d, const tc_node *node, tc_span text) {
-    return node->makes & TC_STR ? checked_str(d, node, tc_decoder_utf8(d, text))
-                                : from_text(d, node, text, NULL);
+    if (node->makes & TC_STR) return checked_str(d, node, tc_decoder_utf8(d, text));
+    PyObject *member = tc_named_choice(node, text);
+    return member ? Py_NewRef(member) : from_text(d, node, text, NULL);
 }
 
 /* `owner` is the object that has the bytes, or NULL if the input does. */
@@ -428,7 +426,7 @@ static PyObject *from_int_object(tc_decoder *d, const tc_node *node, PyObject *o
     return from_big_int(d, node, PyLong_Type.tp_as_number->nb_int(object), &(origin){.got = "int"});
 }
 
-static PyObject *from_str_object(tc_decoder *d, const tc_node *node, PyObject *str) {
+PyObject *tc_typed_str(tc_decoder *d, const tc_node *node, PyObject *str) {
     if (node->makes & TC_STR) return checked_str(d, node, Py_NewRef(str));
     if (PyUnicode_IS_COMPACT_ASCII(str))
         return from_text(d, node, (tc_span){tc_str_ascii(str), tc_str_length(str)}, str);
@@ -514,7 +512,7 @@ PyObject *tc_typed_object(tc_decoder *d, const tc_node *node, PyObject *object, 
         (node->natives && PyType_CheckExact(type) &&
          PyDict_GetItem(node->natives, (PyObject *)type)))
         return Py_NewRef(object);
-    if (PyUnicode_Check(object)) return from_str_object(d, node, object);
+    if (PyUnicode_Check(object)) return tc_typed_str(d, node, object);
     if (object == Py_None) return tc_typed_null(d, node);
     if (type == &PyBool_Type) return tc_typed_bool(d, node, object == Py_True);
     if (PyLong_Check(object)) return from_int_object(d, node, object);

@@ -29,6 +29,32 @@ PyObject *tc_typed_null(tc_decoder *d, const tc_node *node);
 PyObject *tc_typed_bool(tc_decoder *d, const tc_node *node, bool value);
 PyObject *tc_typed_int(tc_decoder *d, const tc_node *node, int64_t value);
 
+/* Whether a float is wanted, and lies strictly between the bounds that are its only constraints. */
+TC_INLINE bool tc_float_is_within(const tc_node *node, double value) {
+    const tc_constraints *c = node->float_constraints;
+    return c && node->makes & TC_FLOAT && isfinite(value) && !(value <= c->low) &&
+           !(value >= c->high) && isnan(c->step);
+}
+
+/* The same for an int, which may also equal a bound. */
+TC_INLINE bool tc_int_is_within(const tc_node *node, int64_t value) {
+    const tc_constraints *c = node->int_constraints;
+    return c && c->least <= value && value <= c->most && !c->divisor;
+}
+
+/* The member that a small int stands for, borrowed, or NULL. */
+TC_INLINE PyObject *tc_small_choice(const tc_node *node, int64_t value) {
+    const tc_choice *choice = node->int_choice;
+    bool is_small = choice && !(node->makes & TC_INT) && (uint64_t)value < choice->small_count;
+    return is_small ? choice->small[value] : NULL;
+}
+
+/* The same for text, where the node takes nothing else. */
+TC_INLINE PyObject *tc_named_choice(const tc_node *node, tc_span text) {
+    if (node->makes != TC_STR_CHOICE) return NULL;
+    return tc_lookup_find(&node->str_choice->texts, text)->value;
+}
+
 /* `digits` is the number as text has it, or empty. */
 PyObject *tc_typed_float(tc_decoder *d, const tc_node *node, double value, tc_span digits);
 
@@ -37,6 +63,7 @@ PyObject *tc_typed_digits(tc_decoder *d, const tc_node *node, tc_span digits, bo
 
 /* The text need not be valid UTF-8. */
 PyObject *tc_typed_text(tc_decoder *d, const tc_node *node, tc_span text);
+PyObject *tc_typed_str(tc_decoder *d, const tc_node *node, PyObject *str);
 PyObject *tc_typed_bytes(tc_decoder *d, const tc_node *node, tc_span bytes);
 
 /* A datetime or a timedelta from seconds, and from the count that a node with TC_EPOCH wants. The
@@ -87,7 +114,12 @@ PyObject *tc_typed_items(tc_decoder *d, const tc_node *node, size_t count, int d
 PyObject *tc_typed_entries(tc_decoder *d, const tc_node *node, PyObject *dict, bool counted);
 
 /* Whether there is stack enough to hash a value that was decoded at this depth. Raises if not. */
-bool tc_typed_may_hash(tc_decoder *d, PyObject *value, int depth);
+TC_INLINE bool tc_typed_may_hash(tc_decoder *d, PyObject *value, int depth) {
+    if (tc_likely(!(Py_TYPE(value)->tp_flags & (Py_TPFLAGS_HEAPTYPE | Py_TPFLAGS_HAVE_GC))))
+        return true;
+    tc_decoder_call_out(d);
+    return tc_decoder_may_hash(d, NULL, depth);
+}
 
 TC_COLD bool tc_typed_make_room(tc_decoder *d, size_t count);
 

@@ -18,8 +18,8 @@
  *   done     it returns the value, and the cursor is past it
  *   failed   NULL with an error raised. The cursor is anywhere, and values stay on the stack until
  *            someone unwinds it. Each container on the way out adds its step to the path
- *   spoiled  NULL with nothing raised, only with `all_errors`: errors were set aside, and the cursor
- *            is past the value. Its container holds the place with None, and is spoiled in turn
+ *   spoiled  NULL with nothing raised, only with `all_errors`: errors were set aside, and the
+ * cursor is past the value. Its container holds the place with None, and is spoiled in turn
  *
  * Invariants
  *   - Functions that are not inlined find the cursor in d.at, or are given it, and leave it there.

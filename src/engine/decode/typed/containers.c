@@ -280,11 +280,8 @@ TC_OUTLINE PyObject *make_typeddict(tc_decoder *d, const tc_model *model) {
     return dict;
 }
 
-TC_OUTLINE PyObject *make_tuple(tc_decoder *d, const tc_model *model) {
-    PyObject **values = d->top - model->slots;
-    PyObject *tuple =
-        model->cls ? tc_tuple_subclass_from_items((PyTypeObject *)model->cls, values, model->count)
-                   : tc_tuple_from_items(values, model->count);
+TC_INLINE PyObject *make_tuple(tc_decoder *d, const tc_model *model) {
+    PyObject *tuple = tc_model_tuple(model, d->top - model->slots);
     if (tuple) release_slots(d, model);
     return tuple;
 }

@@ -93,7 +93,8 @@ static int source_start_dict(tc_reader *r, const tc_node *node, size_t frame,
         tc_read_key_end(r, &p);
         PyObject *value = typed_value(r, &p, node->value, depth);
         if (!value) tc_fault_step(&r->d.fault, TC_STEP_VALUE, copy.key);
-        done = value && (value == copy.value || PyDict_SetItem(so_far->dict, copy.key, value) == 0) &&
+        done = value &&
+               (value == copy.value || PyDict_SetItem(so_far->dict, copy.key, value) == 0) &&
                tc_decoder_tick(&r->d, 1);
         Py_XDECREF(value);
     }
@@ -158,7 +159,7 @@ static int source_form(TC_UNUSED tc_reader *r, tc_token token) {
 }
 
 TC_OUTLINE PyObject *read_container(tc_reader *r, const tc_node *node, PyObject *container,
-                                   int depth) {
+                                    int depth) {
     TC_LOCK_SEQUENCE(container);
     bool is_map = PyDict_Check(container);
     tc_frame frame = {.container = container,
@@ -375,25 +376,58 @@ static PyObject *source_special(tc_reader *r, const tc_node *node, tc_token toke
     return from_object(r, node, object, depth);
 }
 
+/* Whether a list may be taken whole: the node wants its items, all as they are, and there is room
+ * for them on the stack. */
+TC_INLINE bool has_plain_items(const tc_decoder *d, const tc_node *node, PyObject *list) {
+    const tc_model *model = node->array_model;
+    size_t count = (size_t)PyList_GET_SIZE(list);
+    if ((size_t)(d->stack_end - d->top) < count ||
+        (model ? model->kind == TC_MODEL_STRUCT || model->count != count
+               : !(node->makes & TC_ITEMS) || node->array_constraints))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        const tc_node *item = model ? model->fields[i].node : node->item;
+        if (item->careful || !is_plain(item, PyList_GET_ITEM(list, (Py_ssize_t)i))) return false;
+    }
+    return true;
+}
+
+TC_OUTLINE PyObject *from_list(tc_reader *r, const tc_node *node, PyObject *list, int depth) {
+    tc_decoder *d = &r->d;
+    if (TC_FREE_THREADED || !has_plain_items(d, node, list))
+        return read_container(r, node, list, depth);
+    size_t count = (size_t)PyList_GET_SIZE(list);
+    for (size_t i = 0; i < count; i++) *d->top++ = Py_NewRef(PyList_GET_ITEM(list, (Py_ssize_t)i));
+    if (!node->array_model) return tc_typed_items(d, node, count, depth + 1);
+    PyObject *tuple = tc_model_tuple(node->array_model, d->top - count);
+    if (tuple) d->top -= count;
+    return tc_decoder_finished(d, tuple, count);
+}
+
 /* Apart, so that the usual cases put no token in memory. */
-TC_OUTLINE PyObject *unusual_object(tc_reader *r, const tc_node *node, PyObject *object, int depth) {
+TC_OUTLINE PyObject *unusual_object(tc_reader *r, const tc_node *node, PyObject *object,
+                                    int depth) {
     tc_cursor p = cursor_at(object);
     return typed_token(r, node, tc_read_next(r, &p), depth);
 }
 
-TC_INLINE PyObject *source_usual_special(tc_reader *r, const tc_node *node, const tc_token *token, int depth) {
+TC_INLINE PyObject *source_usual_special(tc_reader *r, const tc_node *node, const tc_token *token,
+                                         int depth) {
     PyObject *object = (PyObject *)(uintptr_t)token->code, *member;
     PyTypeObject *type = Py_TYPE(object);
     int64_t number;
     if (tc_likely(is_plain(node, object))) return Py_NewRef(object);
     if (type == &PyUnicode_Type) {
         if (PyUnicode_IS_COMPACT_ASCII(object) &&
-            (member = tc_named_choice(node, (tc_span){tc_str_ascii(object), tc_str_length(object)})))
+            (member =
+                 tc_named_choice(node, (tc_span){tc_str_ascii(object), tc_str_length(object)})))
             return Py_NewRef(member);
         if (node->makes & (TC_STR | TC_PARSED)) return tc_typed_str(&r->d, node, object);
     } else if (type == &PyDict_Type || type == &PyList_Type) {
         if (node->makes & (TC_MAPS | TC_ARRAYS) && !r->d.typed.dialect->has_references)
-            return read_container(r, node, object, depth);
+            return type == &PyList_Type && depth < r->d.checked_from
+                       ? from_list(r, node, object, depth)
+                       : read_container(r, node, object, depth);
     } else if (type == &PyLong_Type && tc_int_get(object, &number)) {
         if (tc_int_is_within(node, number)) return Py_NewRef(object);
         if ((member = tc_small_choice(node, number))) return Py_NewRef(member);

@@ -143,6 +143,13 @@ TC_INLINE PyObject **tc_model_slot(const tc_decoder *d, const tc_model *model, s
     return d->top - model->slots + model->count + which;
 }
 
+/* A tuple or a named tuple, which takes over the values on success. */
+TC_INLINE PyObject *tc_model_tuple(const tc_model *model, PyObject *const *values) {
+    return model->cls
+               ? tc_tuple_subclass_from_items((PyTypeObject *)model->cls, values, model->count)
+               : tc_tuple_from_items(values, model->count);
+}
+
 /* Stores a value, which it steals, whose slot is taken or whose order matters. `at` is its key. */
 bool tc_model_store(tc_decoder *d, const tc_model *model, const tc_model_field *field,
                     PyObject *value, const uint8_t *at);

@@ -33,7 +33,7 @@ _JOBS = {
     ),
 }
 # A layout of `_write_document`, then the arguments of load_iter and the call of ijson that agree.
-_PATHS = {
+_PATHS: dict[str, tuple[str, dict[str, Any], str, str]] = {
     "items": ("array", {"at": "$.rows[*]"}, "items", "rows.item"),
     "one field of each": ("array", {"at": "$.rows[*].user"}, "items", "rows.item.user"),
     "two wildcards": ("array", {"at": "$.rows[*].tags[*]"}, "items", "rows.item.tags.item"),
@@ -201,7 +201,7 @@ def measure_paths(sizes: Sequence[int]) -> None:
             for name, (layout, options, function, prefix) in _PATHS.items():
                 if not (path := Path(folder, f"{layout}-{size}.json")).exists():
                     _write_document(path, layout, size)
-                count = sum(1 for _ in tercel.json.load_iter(path, **options))  # type: ignore[call-overload]
+                count = sum(1 for _ in tercel.json.load_iter(path, **options))
                 ours = f"tercel.json.load_iter(source, **{options})"
                 theirs = f"backend.{function}(open(source, 'rb'), {prefix!r}, use_float=True)"
                 (seconds, peak), (rival, its_peak) = (

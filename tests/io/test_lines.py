@@ -175,6 +175,26 @@ def test_reading_resumes_at_an_unindented_whole_value(bad):
     assert values_of(b"[0]\n" + bad + b"\n[1]\n[2] [3]\n  [4]\n") == [[0], [1], [2], [3], [4]]
 
 
+def test_any_text_gives_the_same_in_any_chunks():
+    def outcome(chunks, **options):
+        events = read_past_errors(JSON, chunks, **options)
+        return [(type(it), it.record, it.pos) if isinstance(it, Exception) else it for it in events]
+
+    rng = random.Random(2)
+    tokens = [
+        *(bytes([byte]) for byte in b'[]{}":, 1\\\r\n\n\n'),
+        b'"a"',
+        b"[1]",
+        b'{"v":[1]}',
+        b"true",
+    ]
+    for _ in range(1000):
+        # The last line ends whatever is being skipped.
+        data = b"".join(rng.choices(tokens, k=rng.randrange(30))) + b'\n"\n' * 9 + b"[]\n[]"
+        options = {"max_size": rng.choice([None, rng.randrange(2, 40)])}
+        assert outcome(chunked(data, 1), **options) == outcome([data], **options), (data, options)
+
+
 def test_pretty_records_after_one_that_is_cut():
     rows = [{"n": n, "list": [{"a": n}, [n]], "text": "a b"} for n in range(12)]
     texts = [JSON.encode(row, indent=2) for row in rows]

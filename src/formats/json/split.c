@@ -402,13 +402,13 @@ static tc_split_status split_recover(tc_split *s) {
     if (s->value.phase == AT_START) {
         if (s->at[-1] == '\n') return TC_SPLIT_OK;
         s->value.phase = is_one_of(s->at[-1], "}]") ? AFTER_VALUE : IN_BAD_LINE;
+        /* What starts like this is left over from a message that closed too early. */
+        s->value.doubts = is_one_of(*s->message, s->layout == TC_LAYOUT_SPANS_LINES ? "]}," : "]}");
     }
     for (; s->at < s->end; s->at++) {
         if (s->value.phase == AFTER_VALUE && is_one_of(*s->at, "{[")) return TC_SPLIT_OK;
         if (*s->at == '\n') {
-            /* What starts like this is left over from a message that closed too early. */
-            const char *stray = s->layout == TC_LAYOUT_SPANS_LINES ? "]}," : "]}";
-            if (s->message && is_one_of(*s->message, stray)) s->resuming = true;
+            s->resuming |= s->value.doubts > 0;
             return TC_SPLIT_OK;
         }
         if (!tc_is_space(*s->at)) s->value.phase = IN_BAD_LINE;

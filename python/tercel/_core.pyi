@@ -40,9 +40,10 @@ def orjson_dumps(
     obj: Any, /, default: Callable[[Any], Any] | None = None, option: int | None = None
 ) -> bytes: ...
 def orjson_loads(obj: bytes | bytearray | memoryview | str, /) -> Any: ...
-def stdlib_dumps(
-    obj: Any, flags: int, default: Callable[[Any], Any] | None, indent: bytes | None, /
-) -> str | None: ...
+
+orjson_options: dict[str, int]
+
+def stdlib_dumps(obj: Any, /, *settings: Any) -> str | None: ...
 def stdlib_loads(text: str | bytes | bytearray, /, *hooks: Callable[[Any], Any] | None) -> Any: ...
 
 @final
@@ -196,6 +197,7 @@ def to_builtins(
     enc_hook: EncHook | None = None,
     order: Order = None,
     type_hooks: TypeHooks | None = None,
+    type: Any = ...,
 ) -> Any: ...
 
 class _ConvertOptions(TypedDict, total=False):

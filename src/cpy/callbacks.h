@@ -68,7 +68,6 @@
     X(form_of_type, "tercel._types.encoding", "form_of_type")                      \
     X(missing_default, "tercel._types.nodes", "MISSING")                           \
     X(uuid_unknown_safety, "tercel._types.stdlib", "UNKNOWN_SAFETY")               \
-    X(adapt, "tercel._types.stdlib", "adapt")                                      \
     X(decimal_as_float, "tercel._types.stdlib", "decimal_as_float")                \
     X(bson_to_decimal, "tercel.bson", "Decimal128.to_decimal")                     \
     X(bson_build, "tercel.bson._wire", "build")                                    \

@@ -167,8 +167,8 @@ static const tc_option duplicate_keys =
 static const tc_option max_depth = {
     "max_depth", "1024", set_max_depth, offsetof(tc_options, max_depth), NULL, 0};
 
-const tc_option *const tc_common_encode_options[] = {&tc_option_enc_hook, &tc_option_order, &errors,
-                                                     &tc_option_type_hooks, NULL};
+const tc_option *const tc_common_encode_options[] = {
+    &tc_option_enc_hook, &tc_option_order, &errors, &tc_option_type_hooks, &tc_option_type, NULL};
 const tc_option *const tc_common_decode_options[] = {
     &tc_option_type, &tc_option_strict,     &tc_option_dec_hook,   &errors, &duplicate_keys,
     &max_depth,      &tc_option_all_errors, &tc_option_type_hooks, NULL};

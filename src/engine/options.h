@@ -32,14 +32,13 @@ typedef struct {
     PyObject *decimal_hook;
     PyObject *type_hooks;
     PyObject *type;
-    PyObject *form;                 /* what encoding makes of `type`, which the caller holds */
-    PyObject *at;                   /* a path, as text */
-    PyObject *path;                 /* its steps, which the caller holds; NULL if there are none */
-    PyObject *object;               /* what convert is given */
-    const struct tc_compat *compat; /* the rules of another library, or NULL */
-    tc_number_reader *read_number;  /* NULL for tercel's own rules */
-    const char *indent_text;        /* NULL for spaces */
-    int indent_size;                /* bytes for each level; -1 for compact output */
+    PyObject *form;                /* what encoding makes of `type`, which the caller holds */
+    PyObject *at;                  /* a path, as text */
+    PyObject *path;                /* its steps, which the caller holds; NULL if there are none */
+    PyObject *object;              /* what convert is given */
+    tc_number_reader *read_number; /* NULL for tercel's own rules */
+    const char *indent_text;       /* NULL for spaces */
+    int indent_size;               /* bytes for each level; -1 for compact output */
     int errors, order, decimal_format, uuid_format, nan, duplicate_keys, max_depth;
     int ensure_ascii, canonical, allow_nan, strict, all_errors, typed_arrays;
     int comments, trailing_commas, partial;

@@ -2,7 +2,10 @@
 
 import json
 import random
-from collections import Counter
+from collections import Counter, deque
+from datetime import time, timedelta
+from decimal import Decimal
+from typing import Annotated, Literal, NamedTuple
 
 import pytest
 
@@ -67,3 +70,33 @@ def test_the_verdicts_codes_and_paths_agree():
         codes.update([fault[0] for fault in ours] or ["valid"])
     assert codes["valid"] > 200
     assert len(codes) > 25
+
+
+class Pair(NamedTuple):
+    a: int
+
+
+@pytest.mark.parametrize(
+    ("annotation", "text", "ours", "theirs"),
+    [
+        (int | str, "null", {("int_type",)}, {("int_type", "int"), ("string_type", "str")}),
+        (
+            Annotated[tuple[int, ...], pydantic.Field(min_length=1)],
+            '["a"]',
+            {("int_type", 0)},
+            {("int_type", 0), ("too_short",)},
+        ),
+        (dict[int, int], '{"a": 1}', {("int_parsing",)}, {("int_parsing", "a", "[key]")}),
+        (deque[int], "1", {("list_type",)}, {("deque_type",)}),
+        (Pair, '{"a": 1}', {("tuple_type",)}, set()),
+        (Literal[1], "true", {("literal_error",)}, set()),
+        (Decimal, '"NaN"', set(), {("finite_number",)}),
+        (time, '"03:04"', {("time_parsing",)}, set()),
+        (timedelta, '"P1W"', {("time_delta_parsing",)}, set()),
+        (Annotated[int, pydantic.Field(strict=False)], "true", {("int_type",)}, set()),
+    ],
+    ids=range(10),
+)
+def test_the_documented_differences(annotation, text, ours, theirs):
+    assert our_faults(tercel.json.Decoder(annotation, all_errors=True), text) == ours
+    assert their_faults(pydantic.TypeAdapter(annotation, config={"strict": True}), text) == theirs

@@ -101,9 +101,11 @@ class StrictGenerator(Generator):
                 return f"a member that takes every other value of `{discriminator.key}`"
         if isinstance(described, info.CustomType):
             try:
-                self._settle_custom(described, bool(documentation(outer)))
+                self._settle_custom(described, documentation(outer))
             except TypeError as error:
                 raise _refusal(f"`{described.cls!r}` without a `schema_hook`", path) from error
+            if id(described) in self._foreign:
+                return "a pydantic model; use a Struct"
             if id(described) not in self._adapted and not _is_strict(self._schema(outer)):
                 return f"`{described.cls!r}` by the schema given for it, which is not strict"
         return _UNSAYABLE.get(type(described))

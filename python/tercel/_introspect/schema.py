@@ -13,7 +13,7 @@ from typing import Any, Literal, get_args, get_origin
 
 from .._core import to_builtins
 from .._struct import NODEFAULT
-from .._types.adapted import adapter_for
+from .._types.adapted import adapter_for, is_pydantic_model
 from .._types.discriminators import Discriminator
 from .._types.enums import encoded
 from .._types.kinds import KINDS
@@ -57,7 +57,7 @@ def documentation(described: info.Type) -> Schema:
     return documentation(described.type) | (described.extra_json_schema or {})
 
 
-def _title(named: Any) -> str:
+def title_of(named: Any) -> str:
     origin = get_origin(named)
     if origin is None:
         return str(named.__name__)
@@ -71,12 +71,12 @@ def component_names(components: list[Any]) -> list[str]:
     def full(named: Any) -> str:
         origin = get_origin(named) or named
         scope = getattr(origin, "__qualname__", "").removesuffix(origin.__name__)
-        return f"{origin.__module__}.{scope}{_title(named)}"
+        return f"{origin.__module__}.{scope}{title_of(named)}"
 
     def clean(name: str) -> str:
         return re.sub(r"[^a-zA-Z0-9.\-_]", "_", name)
 
-    short = [clean(_title(named)) for named in components]
+    short = [clean(title_of(named)) for named in components]
     uses = Counter(short)
     names: dict[str, None] = {}
     for named, name in zip(components, short, strict=True):
@@ -126,6 +126,7 @@ class Generator:
         self._components: dict[int, tuple[Any, info.Type]] = {}
         self._names: dict[int, str] = {}
         self._hooked: dict[int, Schema] = {}
+        self._foreign: dict[int, type] = {}  # pydantic's models
         self._adapted: dict[int, tuple[info.Type, Mapping[str, Any]]] = {}
 
     def generate(self, types: Iterable[Any]) -> tuple[tuple[Schema, ...], Schema]:
@@ -133,7 +134,17 @@ class Generator:
         self._find_components(roots)
         names = component_names([named for named, _ in self._components.values()])
         self._names = dict(zip(self._components, names, strict=True))
-        return tuple(map(self._schema, roots)), self._definitions()
+        foreign = self._foreign_definitions(names)
+        return tuple(map(self._schema, roots)), self._definitions() | foreign
+
+    def _foreign_definitions(self, taken: list[str]) -> Schema:
+        if not self._foreign:
+            return {}
+        from .._integrations.pydantic_models import components
+
+        schemas, definitions = components(list(self._foreign.values()), taken, self._ref_template)
+        self._hooked.update(zip(self._foreign, schemas, strict=True))
+        return definitions
 
     def _definitions(self) -> Schema:
         return {
@@ -160,11 +171,11 @@ class Generator:
             if named is not None:
                 self._components[key] = named, described
             if isinstance(described, info.CustomType):
-                stack += self._settle_custom(described, bool(documentation(outer)))
+                stack += self._settle_custom(described, documentation(outer))
             else:
                 stack += reversed(self._children(described))
 
-    def _settle_custom(self, custom: info.CustomType, documented: bool) -> list[info.Type]:
+    def _settle_custom(self, custom: info.CustomType, documented: Schema) -> list[info.Type]:
         """Finds where its schema comes from. Returns the type that stands in for it, if any."""
         if id(custom) in self._hooked or id(custom) in self._adapted:
             return []
@@ -172,9 +183,14 @@ class Generator:
             if self._hook is not None and (hooked := self._hook(custom.cls)):
                 self._hooked[id(custom)] = hooked
                 return []
-        if documented:
+        if documented.keys() - {"title", "description", "examples"}:
+            return []
+        if is_pydantic_model(custom.cls):
+            self._foreign[id(custom)] = custom.cls
             return []
         adapter = adapter_for(self._describer.customs[id(custom)].bare)
+        if adapter is None and documented:
+            return []
         if adapter is None:
             raise TypeError(
                 "Generating JSON schema for custom types requires either:\n"
@@ -254,7 +270,7 @@ class Generator:
     @staticmethod
     def _heading(cls: Any) -> Schema:
         doc = _docstring(cls)
-        return {"title": _title(cls), **({"description": doc} if doc else {})}
+        return {"title": title_of(cls), **({"description": doc} if doc else {})}
 
     def _custom(self, custom: info.CustomType) -> Schema:
         if id(custom) in self._adapted:

@@ -38,6 +38,20 @@ def _make_defaultdict(cls: Any, args: tuple[Any, ...]) -> Function:
     return partial(defaultdict, maker if maker in _EMPTY_MAKERS else None)
 
 
+def _pydantic_decoder(cls: Any, args: tuple[Any, ...]) -> Function:
+    from .._integrations.pydantic_models import decoder
+
+    return decoder(cls)
+
+
+def _dump_pydantic(model: Any) -> Any:
+    return model.model_dump(mode="json", by_alias=True)
+
+
+def is_pydantic_model(cls: type) -> bool:
+    return _covers(_PYDANTIC, cls)
+
+
 class Row(NamedTuple):
     """`path` is the module and name of the class.
 
@@ -63,6 +77,9 @@ def _text(path: str, **schema: str) -> Row:
 _Items: Any = list[_V]  # type: ignore[valid-type]
 _Entries: Any = dict[_K, _V]  # type: ignore[valid-type]
 
+# Its schema is pydantic's, which `_introspect.schema` asks for.
+_PYDANTIC = Row("pydantic.main.BaseModel", Any, _dump_pydantic, _pydantic_decoder)
+
 # The first row that fits is taken.
 ROWS = (
     Row("builtins.str", str),
@@ -80,6 +97,7 @@ ROWS = (
     Row("collections.OrderedDict", _Entries, exact=True),
     Row("collections.defaultdict", _Entries, decode=_make_defaultdict, exact=True),
     Row("tercel.cbor.FrozenDict", _Entries, exact=True),
+    _PYDANTIC,
     Row("collections.abc.Mapping", None, dict),
     Row("collections.abc.MappingView", None, list),
 )

@@ -88,6 +88,9 @@ typedef struct {
     uint64_t own_words[4];
 } tc_decimal_object;
 
+/* The flags which say that neither the number nor its words are to be freed. */
+enum { TC_DECIMAL_IN_PLACE = 16 | 32 };
+
 /* Whether tc_decimal_peek may be given instances of `type`, which is Decimal: 1, 0 or -1. The first
  * call proves the layout, and may run Python code. */
 int tc_decimal_layout_holds(PyTypeObject *type);

@@ -3,9 +3,12 @@
 #include "cpy/callbacks.h"
 #include "cpy/names.h"
 #include "cpy/peek.h"
+#include "cpy/str.h"
 
 tc_time_type_table tc_time_types;
 PyTypeObject *tc_fixed_zone_class;
+
+enum { MOST_DAYS = 999999999 }; /* of a timedelta */
 
 int tc_stdlib_init(void) {
     PyDateTime_IMPORT;
@@ -87,7 +90,6 @@ int tc_moment_get_precise(PyObject *object, tc_moment *moment) {
 }
 
 int tc_timedelta_get_precise(PyObject *timedelta, tc_instant *length, int *nanosecond) {
-    enum { MOST_DAYS = 999999999 };
     *length = tc_timedelta_get(timedelta);
     *nanosecond = 0;
     if (PyDelta_CheckExact(timedelta) || !tc_type_lookup(Py_TYPE(timedelta), TC_NAME(nanoseconds)))
@@ -132,8 +134,10 @@ static bool decimal_peeks_right(PyTypeObject *type, const char *text, bool is_sh
     const tc_decimal_object *parts = (tc_decimal_object *)decimal;
     tc_fixed_point value;
     uint8_t ours[TC_TIME_ROOM];
-    bool right =
-        decimal && parts->words == parts->own_words && tc_decimal_peek(decimal, &value) == is_short;
+    bool right = decimal && parts->words == parts->own_words && parts->hash == -1 &&
+                 parts->capacity == TC_COUNT_OF(parts->own_words) &&
+                 (parts->flags & TC_DECIMAL_IN_PLACE) == TC_DECIMAL_IN_PLACE &&
+                 tc_decimal_peek(decimal, &value) == is_short;
     if (right && is_short) {
         *tc_put_fixed_point(ours, &value) = 0;
         right = !strcmp((char *)ours, text) && tc_fixed_point_size(&value) == strlen(text);
@@ -171,7 +175,25 @@ int tc_peek_init(void) {
     return zone ? 0 : -1;
 }
 
+bool tc_is_missing_value(PyTypeObject *type) {
+    if (strcmp(type->tp_name, "NaTType") != 0 && strcmp(type->tp_name, "NAType") != 0) return false;
+    PyObject *module = type->tp_dict ? tc_dict_find_name(type->tp_dict, "__module__") : NULL;
+    return module && PyUnicode_Check(module) && PyUnicode_IS_COMPACT_ASCII(module) &&
+           strncmp((char *)tc_str_ascii(module), "pandas", strlen("pandas")) == 0;
+}
+
 PyObject *tc_timedelta_new(tc_instant length) {
+    int64_t days = length.seconds / TC_SECONDS_PER_DAY - (length.seconds % TC_SECONDS_PER_DAY < 0);
+    if (tc_internals() && days >= -MOST_DAYS && days <= MOST_DAYS && length.microsecond >= 0 &&
+        length.microsecond < TC_MICROS_PER_SECOND) {
+        PyDateTime_Delta *delta = tc_object_new(tc_time_types.timedelta, sizeof *delta);
+        if (tc_unlikely(!delta)) return NULL;
+        delta->hashcode = -1;
+        delta->days = (int)days;
+        delta->seconds = (int)(length.seconds - days * TC_SECONDS_PER_DAY);
+        delta->microseconds = length.microsecond;
+        return (PyObject *)delta;
+    }
     return PyDelta_FromDSU((int)(length.seconds / TC_SECONDS_PER_DAY),
                            (int)(length.seconds % TC_SECONDS_PER_DAY), length.microsecond);
 }
@@ -210,8 +232,18 @@ TC_INLINE PyObject *datetime_of_fields(const tc_moment *m, PyObject *zone) {
     return (PyObject *)result;
 }
 
+TC_INLINE PyObject *date_of_fields(const tc_moment *m) {
+    PyDateTime_Date *result = tc_object_new(tc_time_types.date, sizeof *result);
+    if (tc_unlikely(!result)) return NULL;
+    result->hashcode = -1;
+    result->hastzinfo = 0;
+    tc_store_be32(result->data, (uint32_t)(m->year << 16 | m->month << 8 | m->day));
+    return (PyObject *)result;
+}
+
 PyObject *tc_moment_new(PyTypeObject *type, const tc_moment *m) {
-    if (type == tc_time_types.date) return PyDate_FromDate(m->year, m->month, m->day);
+    if (type == tc_time_types.date)
+        return tc_internals() ? date_of_fields(m) : PyDate_FromDate(m->year, m->month, m->day);
     PyObject *zone = m->aware ? zone_new(m->offset) : Py_NewRef(Py_None), *result;
     if (!zone) return NULL;
     if (type == tc_time_types.datetime && tc_internals()) return datetime_of_fields(m, zone);

@@ -30,6 +30,9 @@ PyObject *tc_time_value_as_base(PyObject *object);
 /* What str() gives for a Decimal, as if the thread's context had its default `capitals`. */
 PyObject *tc_decimal_text(PyObject *decimal);
 
+/* pandas.NaT and pandas.NA. Their modules are private, and have moved between releases. */
+bool tc_is_missing_value(PyTypeObject *type);
+
 /* Proves the layouts that cpy/peek.h uses. It follows tc_internals_init. */
 int tc_peek_init(void);
 

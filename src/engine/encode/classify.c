@@ -62,16 +62,8 @@ tc_kind tc_kind_of_instances(PyTypeObject *type) {
     return tc_is_numpy(type) && !is_str ? TC_KIND_NUMPY : TC_KIND_OTHER;
 }
 
-/* pandas.NaT and pandas.NA. Their modules are private, and have moved between releases. */
-static bool is_missing_value(PyTypeObject *type) {
-    if (strcmp(type->tp_name, "NaTType") != 0 && strcmp(type->tp_name, "NAType") != 0) return false;
-    PyObject *module = type->tp_dict ? tc_dict_find_name(type->tp_dict, "__module__") : NULL;
-    return module && PyUnicode_Check(module) && PyUnicode_IS_COMPACT_ASCII(module) &&
-           strncmp((char *)tc_str_ascii(module), "pandas", strlen("pandas")) == 0;
-}
-
 tc_kind tc_base_kind_of(PyTypeObject *type) {
-    if (is_missing_value(type)) return TC_KIND_NONE;
+    if (tc_is_missing_value(type)) return TC_KIND_NONE;
     if (PyType_FastSubclass(type, Py_TPFLAGS_UNICODE_SUBCLASS)) return TC_KIND_STR;
     if (PyType_FastSubclass(type, Py_TPFLAGS_LONG_SUBCLASS)) return TC_KIND_INT;
     if (PyType_IsSubtype(type, &PyFloat_Type)) return TC_KIND_FLOAT;

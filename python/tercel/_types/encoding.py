@@ -12,7 +12,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, Never, TypeVar, get_args
 
-from .adapted import adapter_for
+from .adapted import adapter_for, is_pydantic_model
 from .annotations import function_annotations, in_class, type_hints
 from .fields import computed_keys, computed_of, fields_of, other_items_of
 from .flattening import check_keys, part_of
@@ -177,6 +177,11 @@ class _Compiler:
             needs_class and found.kind in ("struct", "dataclass")
         ):
             self._describe_model(node, found, whole)
+        elif found.kind == "custom" and self.exact and is_pydantic_model(found.cls):
+            from .._integrations.pydantic_models import encoder
+
+            node.kind, node.acts = "codec", True
+            node.detail, node.parts = encoder(found.cls), [self.node(Any)]
         elif found.kind == "custom" and get_args(found.bare):
             adapter = _attempt(adapter_for, found.bare)
             if adapter and not adapter.array and (wire := _attempt(resolve, adapter.wire)):

@@ -37,6 +37,11 @@ static bool succeeded(PyObject *outcome) {
     return outcome != NULL;
 }
 
+/* Whether the raised exception says nothing about the data, and so must go on as it is. */
+static bool is_interruption(void) {
+    return PyErr_ExceptionMatches(PyExc_MemoryError) || !PyErr_ExceptionMatches(PyExc_Exception);
+}
+
 void tc_fault_adopt(tc_fault *fault, Py_ssize_t position) {
     Py_CLEAR(fault->steps);
     /* Before 3.12, fetching an error makes its instance, which may itself fail. */
@@ -48,8 +53,11 @@ void tc_fault_adopt(tc_fault *fault, Py_ssize_t position) {
 
 void *tc_fault_raise_v(tc_fault *fault, PyObject *type, Py_ssize_t position, const char *format,
                        va_list arguments) {
-    if (tc_unlikely(PyErr_Occurred())) PyErr_Clear();
     Py_CLEAR(fault->steps);
+    if (tc_unlikely(PyErr_Occurred())) {
+        if (is_interruption()) return NULL;
+        PyErr_Clear();
+    }
     fault->position = position;
     PyObject *message = tc_message_format(format, arguments);
     PyObject *error = message ? tc_exception_new(type, message) : NULL;
@@ -69,11 +77,6 @@ void *tc_fault_raise(tc_fault *fault, PyObject *type, Py_ssize_t position, const
     tc_fault_raise_v(fault, type, position, format, arguments);
     va_end(arguments);
     return NULL;
-}
-
-/* Whether the raised exception says nothing about the data, and so must go on as it is. */
-static bool is_interruption(void) {
-    return PyErr_ExceptionMatches(PyExc_MemoryError) || !PyErr_ExceptionMatches(PyExc_Exception);
 }
 
 void *tc_fault_recast(tc_fault *fault, PyObject *type, Py_ssize_t position) {
@@ -174,7 +177,8 @@ bool tc_fault_redact_held(tc_fault *fault, PyObject *error) {
 }
 
 void tc_fault_redact(tc_fault *fault) {
-    if (!PyErr_ExceptionMatches(tc_errors.DecodeError)) return;
+    if (is_interruption() || (!fault->steps && !PyErr_ExceptionMatches(tc_errors.DecodeError)))
+        return;
     PyObject *error = PyErr_GetRaisedException();
     if (!tc_fault_redact_held(fault, error)) Py_CLEAR(fault->steps);
     restore(error);

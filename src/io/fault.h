@@ -50,14 +50,15 @@ typedef struct {
 /* Makes the exception that is raised now one of tercel's own. */
 TC_COLD void tc_fault_adopt(tc_fault *fault, Py_ssize_t position);
 
+/* None of these replaces a MemoryError or a KeyboardInterrupt that is raised already. */
+
 /* Raises an instance of `type` and returns NULL. The format is tc_message_format's. */
 TC_COLD void *tc_fault_raise(tc_fault *fault, PyObject *type, Py_ssize_t position,
                              const char *format, ...);
 TC_COLD void *tc_fault_raise_v(tc_fault *fault, PyObject *type, Py_ssize_t position,
                                const char *format, va_list arguments);
 
-/* Replaces the exception that is raised now with a `type` that has the same arguments. A
- * MemoryError or a KeyboardInterrupt is never replaced, here or below. */
+/* Replaces the exception that is raised now with a `type` that has the same arguments. */
 TC_COLD void *tc_fault_recast(tc_fault *fault, PyObject *type, Py_ssize_t position);
 
 /* Replaces it with a `type` that has its message, and has it as the cause. A ValidationError takes
@@ -82,8 +83,8 @@ TC_COLD void tc_fault_explain_one(tc_fault *fault, const char *code, const char 
 TC_COLD void tc_fault_list_choices(tc_fault *fault, PyObject *members);
 TC_COLD void tc_fault_list_reasons(tc_fault *fault, PyObject *reasons);
 
-/* Takes every trace of the value out of the raised error, if that is a DecodeError. For unwinding
- * through a secret field, before the field's own step is added. */
+/* Takes every trace of the value out of the raised error, if that is tercel's own or a DecodeError.
+ * For unwinding through a secret field, in either direction, before its own step is added. */
 TC_COLD void tc_fault_redact(tc_fault *fault);
 
 /* The same for an error that is held and not raised. False if this has raised another. */

@@ -6,7 +6,7 @@ listed here.
 
 from __future__ import annotations
 
-from . import DecodeError, ValidationError, with_others
+from . import DecodeError, EncodeError, ValidationError, with_others
 from .places import narrow
 
 TYPE_CHECKING = False
@@ -50,11 +50,24 @@ def _empty_unicode_error(error: Any) -> None:
     error._stream_message = f"{error.encoding!r} codec can't handle '***'"
 
 
-def redact(error: DecodeError, facts: Facts | None) -> None:
+def _redact_encoding(error: Exception) -> None:
+    """What is no EncodeError here is a TypeError that names a class."""
+    error.__cause__ = error.__context__ = None
+    if isinstance(error, UnicodeEncodeError):
+        error.object, error.start, error.end = "***", 0, 3
+        error.args = (error.encoding, "***", 0, 3, error.reason)
+    elif isinstance(error, EncodeError):
+        error.args = ("The value '***' cannot be encoded",)
+
+
+def redact(error: Exception, facts: Facts | None) -> None:
     """Takes the value out of an error that is on its way out of a secret field.
 
     `facts` is None for an error that the user's code has raised, which may say anything.
     """
+    if not isinstance(error, DecodeError):
+        _redact_encoding(error)
+        return
     is_ours = facts is not None and error.__cause__ is None
     message = _safe_message(str(error), facts) if facts and is_ours else _ANY_OTHER
     error.__cause__ = error.__context__ = None

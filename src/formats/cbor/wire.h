@@ -68,12 +68,13 @@ typedef struct {
 TC_INLINE unsigned tc_cbor_major(uint8_t byte) { return byte & 0xe0u; }
 TC_INLINE bool tc_cbor_is_indefinite(uint8_t byte) { return (byte & 31) == TC_CBOR_INDEFINITE; }
 
-/* Whether a tag counts as a level of nesting. One that merely says what its content is does not,
- * unless that is another tag. */
+/* Whether a tag counts as a level of nesting. One that merely says what its content is, or refers
+ * to it, does not, unless that is another tag. */
 TC_INLINE bool tc_cbor_tag_is_level(uint64_t tag, const uint8_t *content, const uint8_t *end) {
     bool describes = tag <= 5 || tag == TC_TAG_SHAREABLE || tag == TC_TAG_UUID ||
                      tag == TC_TAG_NAMESPACE || tag == TC_TAG_SET || tag == TC_TAG_DATE ||
-                     tag == TC_TAG_SELF_DESCRIBED;
+                     tag == TC_TAG_SELF_DESCRIBED || tag == TC_TAG_STRING_REFERENCE ||
+                     tag == TC_TAG_SHARED;
     return !describes || (content < end && tc_cbor_major(*content) == TC_CBOR_TAG);
 }
 

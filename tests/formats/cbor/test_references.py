@@ -123,3 +123,10 @@ def read_damaged_references():
 
 def test_damaged_references_raise_only_decode_errors():
     call_in_child(read_damaged_references)
+
+
+def test_a_reference_is_no_level_when_it_is_skipped_either():
+    message = encode(namespace(["text", share(0), string(0), shared(0)]))
+    assert decode(message, max_depth=1) == ["text", 0, "text", 0]
+    assert bytes(decode(message, type=tercel.Raw, max_depth=1)) == message
+    assert len(list(tercel.cbor.load_iter([message], max_depth=1))) == 1

@@ -1,4 +1,6 @@
-/* An interpreter that has tercel's core built in, and hands libFuzzer's inputs to harness.py. */
+/* An interpreter that has tercel's core built in, and hands libFuzzer's inputs to start.py. */
+#include <sanitizer/allocator_interface.h>
+
 #include "cpy/internals.h"
 #include "engine/decode/decoder.h"
 #include "module/binding.h"
@@ -32,6 +34,30 @@ static PyObject *switch_variant(TC_UNUSED PyObject *self, PyObject *args) {
     Py_RETURN_NONE;
 }
 
+/* Bytes, counted from the last call of peak_memory. Releases are looked up, which is slow, so they
+ * are counted only while `is_exact`; otherwise the peak is all that was ever allocated. */
+static ptrdiff_t allocated, most_allocated;
+static bool is_exact;
+
+static void count_allocation(TC_UNUSED const volatile void *block, size_t size) {
+    allocated += (ptrdiff_t)size;
+    if (allocated > most_allocated) most_allocated = allocated;
+}
+
+static void count_release(const volatile void *block) {
+    if (is_exact && __sanitizer_get_ownership(block))
+        allocated -= (ptrdiff_t)__sanitizer_get_allocated_size(block);
+}
+
+/* peak_memory(exact) says by how much the heap has grown, at most, since its last call, and how to
+ * count until its next. */
+static PyObject *peak_memory(TC_UNUSED PyObject *self, PyObject *exact) {
+    ptrdiff_t peak = most_allocated;
+    allocated = most_allocated = 0;
+    is_exact = exact == Py_True;
+    return PyLong_FromSsize_t(peak);
+}
+
 static void require(PyObject *result) {
     if (result) return;
     PyErr_Print();
@@ -39,12 +65,15 @@ static void require(PyObject *result) {
 }
 
 int LLVMFuzzerInitialize(TC_UNUSED int *argc, TC_UNUSED char ***argv) {
-    static PyMethodDef definition = {"switch", switch_variant, METH_VARARGS, NULL};
+    static PyMethodDef definitions[] = {{"switch", switch_variant, METH_VARARGS, NULL},
+                                        {"peak_memory", peak_memory, METH_O, NULL}};
+    __sanitizer_install_malloc_and_free_hooks(count_allocation, count_release);
     PyImport_AppendInittab("tercel._core", PyInit__core);
     Py_InitializeEx(0);
     PyObject *start = PyImport_ImportModule("start");
     require(start);
-    check = PyObject_CallMethod(start, "start", "N", PyCFunction_New(&definition, NULL));
+    check = PyObject_CallMethod(start, "start", "NN", PyCFunction_New(&definitions[0], NULL),
+                                PyCFunction_New(&definitions[1], NULL));
     require(check);
     return 0;
 }

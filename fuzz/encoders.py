@@ -4,7 +4,7 @@ import json
 import random
 
 from objects import Builder
-from properties import Refusal, outcome, picture, refused
+from properties import Refusal, budget, outcome, picture, refused
 
 import tercel
 from support.formats import FORMATS
@@ -74,7 +74,9 @@ class Target:
         options["enc_hook"] = unwrap
 
         message = self.variants.agree(
-            lambda: attempt(fmt.encode, value, **options), only=isa if padded else None
+            lambda: attempt(fmt.encode, value, **options),
+            only=isa if padded else None,
+            twins=isa < 128,
         )
         if refused(message):
             assert not source.is_plain or "canonical" in options, message
@@ -85,6 +87,7 @@ class Target:
         self.encode_while_mutating(fmt, value, options, source)
 
     def read_back(self, fmt, value, options, message, is_plain):
+        budget.size = len(message)
         lenient = {"allow_nan": True} if fmt.name == "json" else {}
         skipped = outcome(fmt.decode, message, type=tercel.Raw, **lenient)
         assert not refused(skipped), skipped

@@ -10,14 +10,14 @@ from functools import partial
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-NAMES = ["json", "msgpack", "cbor", "bson", "bon8", "encoders", "kernels"]
+NAMES = ["json", "msgpack", "cbor", "bson", "bon8", "tags", "encoders", "kernels"]
 MESON_OPTIONS = [
     "-Dfuzzers=libfuzzer",
     "-Db_sanitize=address,undefined",
     "-Db_lundef=false",
     "-Db_ndebug=false",
     "-Doptimization=1",
-    "-Dc_args=-gline-tables-only -fsanitize=fuzzer-no-link -fno-sanitize-recover=all"
+    "-Dc_args=-DTC_FUZZING -gline-tables-only -fsanitize=fuzzer-no-link -fno-sanitize-recover=all"
     # With inlining forced, the build takes several times as long.
     " -Dalways_inline=unused"
     # clang 14 passes a struct by value from a temporary of its own that it has marked as dead.
@@ -34,12 +34,14 @@ KERNEL_SEEDS = [
 
 
 def build(folder: Path, more_options: list[str]) -> None:
-    if not (folder / "build.ninja").exists():
+    stamp, options = folder / "options.txt", "\n".join(MESON_OPTIONS)
+    if not stamp.exists() or stamp.read_text() != options:
         folder.mkdir(parents=True, exist_ok=True)
         (folder / "python.ini").write_text(f"[binaries]\npython = '{sys.executable}'\n")
         subprocess.run(
             [
                 *("meson", "setup", folder, ROOT, f"--native-file={folder / 'python.ini'}"),
+                *(["--reconfigure"] if (folder / "build.ninja").exists() else []),
                 *MESON_OPTIONS,
                 *more_options,
             ],
@@ -47,11 +49,15 @@ def build(folder: Path, more_options: list[str]) -> None:
             stdout=subprocess.DEVNULL,
             check=True,
         )
+        stamp.write_text(options)
     subprocess.run(["ninja", "-C", folder, "--quiet", "fuzz/driver", "fuzz/kernels"], check=True)
 
 
-def environment(name: str) -> dict[str, str]:
-    """The driver is an interpreter of its own, which must find what this one has installed."""
+def environment(name: str, traced_frames: int = 0) -> dict[str, str]:
+    """The driver is an interpreter of its own, which must find what this one has installed.
+
+    Recording where each block was allocated is slow, so only a replay does it.
+    """
     places = [ROOT / "fuzz", ROOT / "python", ROOT / "tests", *sys.path]
     return {
         **os.environ,
@@ -62,7 +68,8 @@ def environment(name: str) -> dict[str, str]:
         "PYTHONHASHSEED": "0",
         "OPENBLAS_NUM_THREADS": "1",
         # CPython frees little at exit, so leaks are left to the tests.
-        "ASAN_OPTIONS": "detect_leaks=0:handle_abort=1:malloc_context_size=2:quarantine_size_mb=32",
+        "ASAN_OPTIONS": "detect_leaks=0:handle_abort=1:quarantine_size_mb=32"
+        f":allocator_release_to_os_interval_ms=-1:malloc_context_size={traced_frames}",
         "UBSAN_OPTIONS": "print_stacktrace=1",
     }
 
@@ -85,6 +92,8 @@ def fuzz(built: Path, work: Path, name: str, seconds: int, seed: int) -> bool:
                 *(program(built, name), f"-max_total_time={seconds}", f"-seed={seed}", *limits),
                 *(
                     "-entropic=0",
+                    "-detect_leaks=0",
+                    "-purge_allocator_interval=-1",
                     "-print_final_stats=1",
                     "-print_funcs=0",
                     f"-artifact_prefix={finds}/",
@@ -121,7 +130,9 @@ def main() -> None:
     build(built, args.meson)
     if args.replay:
         (name,) = args.names
-        sys.exit(subprocess.call([program(built, name), args.replay], env=environment(name)) != 0)
+        sys.exit(
+            subprocess.call([program(built, name), args.replay], env=environment(name, 30)) != 0
+        )
     with ThreadPoolExecutor(args.jobs) as pool:
         run = partial(fuzz, built, args.work, seconds=args.seconds, seed=args.seed)
         runs = pool.map(run, args.names or NAMES)

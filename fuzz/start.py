@@ -1,5 +1,6 @@
 """What driver.c calls first: it loads the built-in core, and returns the function to fuzz."""
 
+import gc
 import os
 import sys
 from importlib.machinery import BuiltinImporter
@@ -13,18 +14,27 @@ class BuiltinCore:
         return BuiltinImporter.find_spec(name) if name == "tercel._core" else None
 
 
-def start(switch):
+def start(switch, peak_memory):
     sys.meta_path.insert(0, BuiltinCore)
     # The checks walk values that are as deep as tercel allows.
     sys.setrecursionlimit(5000)
+    import cbor_tags
     import decoders
     import encoders
-    from properties import Variants
+    import json_text
+    from properties import Variants, budget
 
+    from support.formats import BY_NAME
+
+    budget.peak_memory = peak_memory
+    assert budget.would_refuse(bytearray, 2 * budget.FIXED_BYTES), "the heap is not watched"
     name, variants = os.environ["TERCEL_FUZZER"], Variants(switch)
-    target = encoders.Target(variants) if name == "encoders" else decoders.target(name, variants)
+    others = {"json": json_text.Target, "tags": cbor_tags.Target, "encoders": encoders.Target}
+    target = others[name](variants) if name in others else decoders.Target(variants, BY_NAME[name])
     if folder := os.environ.get("TERCEL_FUZZ_SEEDS"):
         for number, seed in enumerate(target.seeds()):
             with open(os.path.join(folder, str(number)), "wb") as file:
                 file.write(seed)
+    # A full collection drops the plans, which are slow to compile again.
+    gc.set_threshold(700, 10, 2000)
     return target.check

@@ -12,6 +12,7 @@ import numpy
 from numpy.typing import NDArray
 
 import tercel
+from support.mixtures import Mixtures
 from support.typed_cases import ID, Case, Cases, Opaque
 from tercel import Meta, Raw, Struct, Untagged, bson, cbor, field, msgpack
 
@@ -78,6 +79,7 @@ BEYOND_MSGSPEC = [
     (list[ipaddress.IPv4Address], [ipaddress.ip_address("192.0.2.1")]),
     (list[ipaddress.IPv6Network], [ipaddress.ip_network("2001:db8::/32")]),
     (OrderedDict[Decimal, defaultdict[str, list[int]]], {"1.5": {"a": [1]}}),
+    (list[list[dict[Any, Any]]], [[{"a": 1}]]),
     (list[msgpack.Ext | None], [None, ID]),
     (list[cbor.Tag | int], [1, ID]),
     (list[bson.ObjectId | bson.Int64 | bson.Decimal128 | bson.Binary], [2**40, Decimal(1), ID]),
@@ -85,7 +87,9 @@ BEYOND_MSGSPEC = [
 
 
 def cases():
-    chosen = [Case(hint, lambda _, value=value: value) for hint, value in BEYOND_MSGSPEC * 4]
+    chosen = [Case(hint, lambda _, value=value: value) for hint, value in BEYOND_MSGSPEC * 3]
+    mixtures = Mixtures(0)
+    chosen += [Case(*mixtures.any(2)) for _ in range(60)]
     maker = Cases(tercel, random.Random(0))
     while len(chosen) < 256:
         case = maker.rng.choice([maker.array, maker.map, maker.any])(2)

@@ -19,6 +19,8 @@ from typing import Annotated, Any, Literal, NamedTuple, NotRequired, TypedDict
 import attrs
 
 import tercel
+from support.model_workloads import errors, models
+from support.part_workloads import paths
 from support.streams import chunked, stream_of
 from support.typed_cases import ID, Access, Fruit, Level, Opaque, dec_hook
 from support.values import nested, rich_values, sample_value
@@ -273,7 +275,12 @@ def streams(fmt):
     yield ValueError, lambda: list(fmt.load_iter([spoiled], Closed, on_error=refuse))
     yield ValueError, lambda: fmt.dump(values[0], types.SimpleNamespace(write=refuse))
     yield TypeError, lambda: written(fmt.dump_iter, [*values, {"k": 1j}])
+    yield lambda: list(fmt.load_iter([inner], at="$[*][*]", keys=True))
+    yield lambda: fmt.load([inner], at="/rows/1")
+    yield lambda: read_past_errors(data, at="$.absent")
     if fmt.name == "json":
+        yield lambda: read_past_errors(b'{"a":[1]}\n{"a":[""]}\n{\n', int, "$.a", lines=True)
+        yield lambda: read_past_errors(b"[1,] // a\n[2\n  3\n[4]\n", comments=True)
         yield lambda: read_past_errors(b'{"a": [1,\n{"b": 2}\n')
 
 
@@ -330,6 +337,15 @@ def cbor_only(fmt):
     indefinite = bytes.fromhex("9f 7f 6161 6162 ff 5f 4161 ff bf 01 f93c00 ff ff")
     yield lambda: [fmt.decode(each) for each in (tags, shared, strings, indefinite)]
     yield lambda: fmt.decode(shared, type=list[list[int]])
+    tag = fmt.Tag
+    shaped = tag(28, tag(1040, [[2, 2], tag(72, b"\x80abc")]))
+    expanding = fmt.encode([shaped, tag(258, [tag(29, 0), 1000]), tag(41, tag(29, 0))])
+    bigfloat, big_exponent = fmt.encode(tag(5, [-9, 3])), fmt.encode(tag(4, [tag(2, b"1"), 1]))
+    references = fmt.encode([tag(28, "x" * 300_000), *[tag(29, 0)] * 130])
+    yield lambda: (fmt.decode(expanding), fmt.decode(bigfloat))
+    yield lambda: fmt.decode(expanding, type=tuple[Any, Any, list[list[int]]])
+    yield ValidationError, lambda: fmt.decode(big_exponent)
+    yield DecodeError, lambda: fmt.decode(references)
     yield DecodeError, lambda: fmt.decode(shared[:-1] + b"\x01")
     yield DecodeError, lambda: fmt.decode(bytes.fromhex("81 c4 82 01 6161"))
 
@@ -410,9 +426,9 @@ def plans(_):
         yield partial(lambda annotation: name_of(tercel.json.Decoder(annotation)), annotation)
 
 
-FOR_EACH_FORMAT = [encoding, decoding, typed, streams, arrays]
+FOR_EACH_FORMAT = [encoding, decoding, typed, models, errors, paths, streams, arrays]
 FOR_ONE_FORMAT = {"json": json_only, "msgpack": msgpack_only, "cbor": cbor_only, "bson": bson_only}
-WITHOUT_FORMAT = [objects, typed, arrays, instances, definitions, plans]
+WITHOUT_FORMAT = [objects, typed, models, errors, arrays, instances, definitions, plans]
 
 
 def workload(fmt):

@@ -43,9 +43,10 @@ def record_sets(documents: Documents) -> Iterator[tuple[str, list[dict[str, Any]
     for case, messages in documents.items():
         if records := records_in(json.loads(messages[0])):
             yield case, records
-    for case, make in {"orders": partial(make_orders, 500), "wide rows": wide_rows}.items():
-        if wanted(case):
-            yield case, make()
+    if wanted("orders"):
+        yield "orders", make_orders(500)
+    if wanted("wide rows"):
+        yield "wide rows", wide_rows()
 
 
 def three_fields(library: ModuleType, records: Sequence[dict[str, Any]]) -> Any:
@@ -99,7 +100,7 @@ def middle_of(value: Any) -> tuple[Steps, Any]:
 
 
 def race_one_value(documents: Documents, seconds: float) -> None:
-    import simdjson
+    import simdjson  # type: ignore[import-not-found, unused-ignore]
 
     table = Table("One value from the middle")
     parser = simdjson.Parser()
@@ -116,7 +117,10 @@ def race_one_value(documents: Documents, seconds: float) -> None:
                 return value.as_list()
             return value.as_dict() if isinstance(value, simdjson.Object) else value
 
-        calls = {"tercel": tercel.json.Decoder(at=pointer).decode, "pysimdjson": with_simdjson}
+        calls: dict[str, Callable[[bytes], Any]] = {
+            "tercel": tercel.json.Decoder(at=pointer).decode,
+            "pysimdjson": with_simdjson,
+        }
         if any(call(message) != expected for call in calls.values()):
             raise SystemExit(f"a wrong result for {case}")
         inputs = constant([message])
@@ -125,7 +129,7 @@ def race_one_value(documents: Documents, seconds: float) -> None:
 
 
 def race_partial(documents: Documents, seconds: float) -> None:
-    import jiter
+    import jiter  # type: ignore[import-not-found, unused-ignore]
 
     table = Table("Partial JSON")
     calls: dict[str, Callable[[bytes], Any]] = {

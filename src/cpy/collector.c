@@ -14,13 +14,11 @@ enum { GENERATIONS = 3, FLAG_BITS = 3 };
 /* NULL unless it has been proved. */
 static generation *generations;
 
-/* NOLINTBEGIN(performance-no-int-to-ptr) */
 static tc_gc_link *next_of(const tc_gc_link *link) { return (tc_gc_link *)link->next; }
 
 static tc_gc_link *previous_of(const tc_gc_link *link) {
     return (tc_gc_link *)(link->previous & ~(uintptr_t)FLAG_BITS);
 }
-/* NOLINTEND(performance-no-int-to-ptr) */
 
 static void join(tc_gc_link *first, tc_gc_link *second) {
     first->next = (uintptr_t)second;

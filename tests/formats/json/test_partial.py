@@ -3,6 +3,7 @@
 import dataclasses
 import enum
 import json
+import os
 import random
 from collections import OrderedDict, deque
 from datetime import date
@@ -12,6 +13,7 @@ import pytest
 
 import tercel
 from support.guarded import GuardedMemory
+from support.typed_cases import Cases, dec_hook, portrait
 from tercel import UNSET, After, Before, Codec, Meta, Struct, field
 
 MEMORY = GuardedMemory()
@@ -312,6 +314,25 @@ def test_every_prefix_of_every_kind_of_type(options):
 def test_what_an_open_value_holds(cut, name, expected):
     value = getattr(decode(EVERYTHING[: EVERYTHING.index(cut) + len(cut)], Everything), name)
     assert (type(value), value) == (type(expected), expected)
+
+
+def test_no_prefix_of_a_valid_message_is_invalid_for_any_type():
+    checked = 0
+    for seed in range(int(os.environ.get("TERCEL_SEEDS", "400"))):
+        rng = random.Random(seed)
+        case = Cases(tercel, rng).any(3)
+        options = {"type": list[case.annotation], "dec_hook": dec_hook, "strict": seed % 3 > 0}
+        try:
+            message = tercel.json.encode([case.fitting(rng)])
+            whole = tercel.json.decode(message, **options)
+        except (TypeError, tercel.DecodeError):  # an ambiguous union, or a value that does not fit
+            continue
+        decoder = tercel.json.Decoder(partial=True, **options)
+        for size in range(1, len(message)):
+            assert len(decoder.decode(message[:size])) <= 1
+        assert portrait(decoder.decode(message)) == portrait(whole)
+        checked += 1
+    assert checked > 100
 
 
 def test_open_models_hold_unset_and_run_no_initializer():

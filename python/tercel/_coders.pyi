@@ -44,10 +44,21 @@ class _AsyncReadable(Protocol):
 class _Writable(Protocol):
     def write(self, data: Any, /) -> object: ...
 
+class _Socket(Protocol):
+    def recv(self, size: int, /) -> bytes: ...
+    def sendall(self, data: Any, /) -> object: ...
+
+class _Unopened(Protocol):
+    """What `fsspec.open` returns."""
+
+    fs: Any
+    def __enter__(self) -> Any: ...
+
+_Compression: TypeAlias = Literal["infer", "gzip", "bz2", "xz", "zstd"] | None
 _Path: TypeAlias = str | PathLike[str] | PathLike[bytes]
-_Source: TypeAlias = _Path | _Readable | Iterable[Buffer]
+_Source: TypeAlias = _Path | _Readable | _Socket | _Unopened | Iterable[Buffer]
 _AsyncSource: TypeAlias = _AsyncReadable | AsyncIterable[Buffer]
-_Target: TypeAlias = _Path | _Writable
+_Target: TypeAlias = _Path | _Writable | _Socket | _Unopened
 _OnError: TypeAlias = Callable[[DecodeError], object] | None
 
 class Feeder(Protocol[_T]):
@@ -61,6 +72,7 @@ class EncodeOptions(TypedDict, Generic[_Decimals, _Uuids], total=False):
     errors: Errors
     decimal_format: _Decimals
     uuid_format: _Uuids
+    type: Any
 
 class DecodeOptions(TypedDict, total=False):
     strict: bool
@@ -85,6 +97,9 @@ class BaseEncoder(Generic[_Decimals, _Uuids]):
     def decimal_format(self) -> _Decimals: ...
     @property
     def uuid_format(self) -> _Uuids: ...
+    @property
+    def type(self) -> Any:
+        """The annotation that objects are written as."""
     def encode(self, obj: Any, /) -> bytes: ...
     def encode_into(
         self, obj: Any, buffer: bytearray | _core.Buffer, /, offset: int = 0
@@ -113,16 +128,60 @@ class BaseDecoder(Generic[_T]):
     def at(self) -> str | None:
         """The path to the one value that is decoded, such as `$.items[0]` or `/items/0`."""
     def decode(self, buf: Buffer, /) -> _T: ...
+    @overload
     def feeder(
-        self, at: str | None = None, *, max_size: int | None = ..., on_error: _OnError = None
+        self,
+        at: str | None = None,
+        *,
+        max_size: int | None = ...,
+        on_error: _OnError = None,
+        keys: Literal[False] = False,
+        lines: bool = False,
+        compression: _Compression = "infer",
     ) -> Feeder[_T]: ...
+    @overload
+    def feeder(
+        self,
+        at: str | None = None,
+        *,
+        max_size: int | None = ...,
+        on_error: _OnError = None,
+        keys: Literal[True],
+        lines: bool = False,
+        compression: _Compression = "infer",
+    ) -> Feeder[tuple[Any, _T]]: ...
+    @overload
+    def feeder(
+        self,
+        at: str | None = None,
+        *,
+        max_size: int | None = ...,
+        on_error: _OnError = None,
+        keys: bool,
+        lines: bool = False,
+        compression: _Compression = "infer",
+    ) -> Feeder[Any]: ...
 
 # `options` are those of the format's Encoder or Decoder.
 @overload
-def load(source: _Source, type: type[_T], *, max_size: int | None = None, **options: Any) -> _T: ...
+def load(
+    source: _Source,
+    type: type[_T],
+    *,
+    at: str | None = None,
+    max_size: int | None = None,
+    compression: _Compression = "infer",
+    **options: Any,
+) -> _T: ...
 @overload
 def load(
-    source: _Source, type: Any = ..., *, max_size: int | None = None, **options: Any
+    source: _Source,
+    type: Any = ...,
+    *,
+    at: str | None = None,
+    max_size: int | None = None,
+    compression: _Compression = "infer",
+    **options: Any,
 ) -> Any: ...
 @overload
 def load_iter(
@@ -132,6 +191,35 @@ def load_iter(
     *,
     max_size: int | None = ...,
     on_error: _OnError = None,
+    keys: Literal[True],
+    lines: bool = False,
+    compression: _Compression = "infer",
+    **options: Any,
+) -> Iterator[tuple[Any, _T]]: ...
+@overload
+def load_iter(
+    source: _Source,
+    type: Any = ...,
+    at: str | None = None,
+    *,
+    max_size: int | None = ...,
+    on_error: _OnError = None,
+    keys: Literal[True],
+    lines: bool = False,
+    compression: _Compression = "infer",
+    **options: Any,
+) -> Iterator[tuple[Any, Any]]: ...
+@overload
+def load_iter(
+    source: _Source,
+    type: type[_T],
+    at: str | None = None,
+    *,
+    max_size: int | None = ...,
+    on_error: _OnError = None,
+    keys: Literal[False] = False,
+    lines: bool = False,
+    compression: _Compression = "infer",
     **options: Any,
 ) -> Iterator[_T]: ...
 @overload
@@ -142,6 +230,9 @@ def load_iter(
     *,
     max_size: int | None = ...,
     on_error: _OnError = None,
+    keys: bool = False,
+    lines: bool = False,
+    compression: _Compression = "infer",
     **options: Any,
 ) -> Iterator[Any]: ...
 @overload
@@ -152,6 +243,35 @@ def aload_iter(
     *,
     max_size: int | None = ...,
     on_error: _OnError = None,
+    keys: Literal[True],
+    lines: bool = False,
+    compression: _Compression = "infer",
+    **options: Any,
+) -> AsyncIterator[tuple[Any, _T]]: ...
+@overload
+def aload_iter(
+    source: _AsyncSource,
+    type: Any = ...,
+    at: str | None = None,
+    *,
+    max_size: int | None = ...,
+    on_error: _OnError = None,
+    keys: Literal[True],
+    lines: bool = False,
+    compression: _Compression = "infer",
+    **options: Any,
+) -> AsyncIterator[tuple[Any, Any]]: ...
+@overload
+def aload_iter(
+    source: _AsyncSource,
+    type: type[_T],
+    at: str | None = None,
+    *,
+    max_size: int | None = ...,
+    on_error: _OnError = None,
+    keys: Literal[False] = False,
+    lines: bool = False,
+    compression: _Compression = "infer",
     **options: Any,
 ) -> AsyncIterator[_T]: ...
 @overload
@@ -162,6 +282,9 @@ def aload_iter(
     *,
     max_size: int | None = ...,
     on_error: _OnError = None,
+    keys: bool = False,
+    lines: bool = False,
+    compression: _Compression = "infer",
     **options: Any,
 ) -> AsyncIterator[Any]: ...
 def load_batches(
@@ -179,7 +302,15 @@ def load_batches(
 ) -> Any:
     """Read the records that `load_iter` would yield, as a `pyarrow.RecordBatchReader`."""
 
-def dump(obj: Any, target: _Target, **options: Any) -> None: ...
+def dump(
+    obj: Any, target: _Target, *, compression: _Compression = "infer", **options: Any
+) -> None: ...
 def dump_iter(
-    items: Iterable[Any], target: _Target, array: bool = False, append: bool = False, **options: Any
+    items: Iterable[Any],
+    target: _Target,
+    array: bool = False,
+    append: bool = False,
+    *,
+    compression: _Compression = "infer",
+    **options: Any,
 ) -> None: ...

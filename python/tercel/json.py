@@ -10,6 +10,7 @@ Decoder = _native.Decoder
 Encoder = _native.Encoder
 decode = _native.decode
 encode = _native.encode
+encode_str = _native.encode_str
 load, dump, load_iter, aload_iter, dump_iter, load_batches = _bind(_native)
 format = _native.format
 
@@ -21,6 +22,7 @@ __all__ = [
     "dump",
     "dump_iter",
     "encode",
+    "encode_str",
     "format",
     "load",
     "load_batches",

@@ -27,6 +27,7 @@ __all__ = [
     "dump",
     "dump_iter",
     "encode",
+    "encode_str",
     "format",
     "load",
     "load_batches",
@@ -61,6 +62,8 @@ class Encoder(BaseEncoder[DecimalFormat, TextUuidFormat]):
     def nan(self) -> Literal["null", "literal", "error"]: ...
     @property
     def canonical(self) -> bool: ...
+    def encode_str(self, obj: Any, /) -> str:
+        """Encode an object as a str."""
     def encode_lines(self, items: Iterable[Any], /) -> bytes: ...
 
 @final
@@ -90,6 +93,9 @@ def format(buf: str, /, *, indent: int = 2) -> str: ...
 @overload
 def format(buf: Buffer, /, *, indent: int = 2) -> bytes: ...
 def encode(obj: Any, /, **options: Unpack[_EncodeOptions]) -> bytes: ...
+def encode_str(obj: Any, /, **options: Unpack[_EncodeOptions]) -> str:
+    """Encode an object as a str."""
+
 @overload
 def decode(buf: Buffer | str, /, *, type: type[_T], **options: Unpack[_DecodeOptions]) -> _T: ...
 @overload

@@ -112,7 +112,8 @@ static PyMethodDef decoder_methods[] = {
     {"decode", TC_METHOD(decoder_decode), METH_FASTCALL,
      "decode($self, buf, /)\n--\n\nDecode one message."},
     {"feeder", TC_METHOD(decoder_feeder), METH_VARARGS | METH_KEYWORDS,
-     "feeder($self, /, at=None, *, max_size=268435456, on_error=None)\n--\n\n"
+     "feeder($self, /, at=None, *, max_size=268435456, on_error=None, keys=False, lines=False, "
+     "compression='infer')\n--\n\n"
      "Return an object that is fed bytes as they come, and returns the values that they complete."},
     {"_stream", TC_METHOD(decoder_stream), METH_VARARGS, NULL},
     {"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, NULL},

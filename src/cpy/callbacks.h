@@ -41,6 +41,7 @@
     X(withhold_input, "tercel._errors", "withhold_input")                          \
     X(missing_step, "tercel._errors", "missing_step")                              \
     X(with_raw, "tercel._errors", "with_raw")                                      \
+    X(pydantic_schema, "tercel._integrations.pydantic_structs", "get_core_schema") \
     X(make_feeder, "tercel._io.reading", "make_feeder")                            \
     X(parse_single_path, "tercel._io.paths", "parse_single_path")                  \
     X(describe_missing_step, "tercel._io.paths", "describe_missing_step")          \

@@ -102,6 +102,21 @@ static PyObject *get_field_options(PyObject *self, TC_UNUSED void *closure) {
     return all;
 }
 
+/* A method and not a getter, so that a class's own hook goes before it. */
+static PyObject *get_pydantic_schema(TC_UNUSED PyObject *cls, PyObject *arguments) {
+    PyObject *source, *handler;
+    if (!PyArg_UnpackTuple(arguments, "__get_pydantic_core_schema__", 2, 2, &source, &handler))
+        return NULL;
+    return TC_CALL(pydantic_schema, "(OO)", source, handler);
+}
+
+static PyMethodDef meta_methods[] = {
+    {"__get_pydantic_core_schema__", get_pydantic_schema, METH_VARARGS,
+     "__get_pydantic_core_schema__($self, source, handler, /)\n--\n\n"
+     "Lets pydantic take the class as a type."},
+    {NULL, NULL, 0, NULL},
+};
+
 static PyMemberDef meta_members[] = {
     {"__struct_fields__", T_OBJECT_EX, offsetof(tc_struct_class, names), READONLY, NULL},
     {"__struct_encode_fields__", T_OBJECT_EX, offsetof(tc_struct_class, encode_names), READONLY,
@@ -137,6 +152,7 @@ PyTypeObject tc_struct_meta = {
     .tp_traverse = meta_traverse,
     .tp_clear = meta_clear,
     .tp_dealloc = meta_dealloc,
+    .tp_methods = meta_methods,
     .tp_members = meta_members,
     .tp_getset = meta_getters,
 };

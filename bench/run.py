@@ -63,6 +63,7 @@ def main() -> None:
         "convert": lambda: command.race_convert(args.seconds),
         "tables": lambda: tables.race_tables(args.seconds),
         "table-memory": tables.measure_table_memory,
+        "stream-paths": lambda: streams.measure_paths(args.megabytes),
         "stream-memory": lambda: streams.measure_streams(args.megabytes),
         "peak-memory": lambda: peaks.measure_peaks(wide() | (read() if args.case else {})),
         "refusals": limits.measure_refusals,
@@ -79,7 +80,7 @@ def main() -> None:
     )
     parser.add_argument("--chart", type=Path, metavar="FILE.svg", help="draw the figures there")
     parser.add_argument(
-        "--megabytes", type=int, nargs="+", default=[40], help="the sizes for stream-memory"
+        "--megabytes", type=int, nargs="+", default=[40], help="the sizes for stream-*"
     )
     args = parse_choices(parser, ["encode", "fresh", "again", "decode"])
     wide = generated.documents

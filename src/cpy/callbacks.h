@@ -39,7 +39,6 @@
     X(locate_in_stream, "tercel._errors", "locate_in_stream")                      \
     X(redact, "tercel._errors", "redact")                                          \
     X(withhold_input, "tercel._errors", "withhold_input")                          \
-    X(missing_step, "tercel._errors", "missing_step")                              \
     X(with_raw, "tercel._errors", "with_raw")                                      \
     X(pydantic_schema, "tercel._integrations.pydantic_structs", "get_core_schema") \
     X(make_feeder, "tercel._io.reading", "make_feeder")                            \

@@ -184,6 +184,17 @@ def test_processes_that_append_at_once(tmp_path):
             assert [n for writer, n, _ in rows if writer == name] == list(range(60))
 
 
+@on_linux
+def test_a_timeout_arrives_while_an_append_waits_for_its_lock(tmp_path, monkeypatch):
+    def lockf(file, operation):
+        monkeypatch.undo()
+        raise TimeoutError
+
+    monkeypatch.setattr("fcntl.lockf", lockf)
+    with pytest.raises(TimeoutError):
+        JSON.dump_iter([1], tmp_path / "log", append=True)
+
+
 def access_list(*entries):
     """Linux's form: a version, and then a kind, permissions and an id for each entry."""
     return struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)

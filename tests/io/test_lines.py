@@ -50,6 +50,16 @@ def test_each_line_is_one_record():
     assert (len(values), error.record, error.lineno, error.pos) == (2, 5, 5, data.index(b'{"x":4'))
 
 
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [(b"[1] [2]", "holds one value"), (b"[1]\r[2]", "lone CR"), (b"[\n1\n]", 'give `at="$"`')],
+)
+def test_a_text_that_is_not_lines_is_named(data, cause):
+    reported = read_past_errors(JSON, [data], lines=True)[0]
+    for error in reported, read_until_error(JSON, [data], lines=True)[1]:
+        assert str(error).count(cause) == 1 and "load_iter" not in str(error)
+
+
 def test_only_the_last_line_can_be_truncated():
     errors = read_past_errors(JSON, [b'{"x":\n{"x":'], lines=True)
     assert [type(error) for error in errors] == [tercel.DecodeError, tercel.TruncatedError]

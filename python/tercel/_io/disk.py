@@ -5,7 +5,7 @@ import io
 import os
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext
 from typing import Any
 
 from .compression import CHUNK_SIZE, CompressedWrites
@@ -23,11 +23,20 @@ _NOT_COPIED = ("security.capability", "security.evm", "security.ima")
 _MEMBER_SIZE = 4 << 20
 
 
-def _attribute_names(file: int | str) -> list[str]:
+@contextmanager
+def _if_possible() -> Iterator[None]:
+    """Goes on if the system refuses. A signal handler's TimeoutError has no errno, and arrives."""
     try:
-        return os.listxattr(file)
-    except (AttributeError, OSError):  # the system, or the file system, has none
-        return []
+        yield
+    except OSError as error:
+        if error.errno is None:
+            raise
+
+
+def _attribute_names(file: int | str) -> list[str]:
+    with _if_possible():
+        return os.listxattr(file) if hasattr(os, "listxattr") else []
+    return []
 
 
 def _copy_attributes(path: str, descriptor: int) -> None:
@@ -38,14 +47,14 @@ def _copy_attributes(path: str, descriptor: int) -> None:
     # The access list comes last, since it may take away the right to set the others.
     for name in sorted(names, key=lambda name: name == _ACCESS_LIST):
         if name not in _NOT_COPIED:
-            with suppress(() if name == _ACCESS_LIST else OSError):  # type: ignore[arg-type]
+            with nullcontext() if name == _ACCESS_LIST else _if_possible():
                 os.setxattr(descriptor, name, os.getxattr(path, name))
 
 
 def _copy_access(path: str, old: os.stat_result, descriptor: int, draft: str) -> None:
     """Gives the draft the owner, attributes and mode of the file that it is to replace."""
-    for owner in old.st_uid, -1:
-        with suppress(OSError, AttributeError):
+    for owner in (old.st_uid, -1) if hasattr(os, "fchown") else ():
+        with _if_possible():
             os.fchown(descriptor, owner, old.st_gid)
             break
     _copy_attributes(path, descriptor)
@@ -66,7 +75,7 @@ def _sync(descriptor: int) -> None:
 
 def _sync_folder(folder: str) -> None:
     """Makes a rename durable, where the folder can be opened."""
-    with suppress(OSError):
+    with _if_possible():
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
@@ -101,7 +110,7 @@ def replacing(path: str) -> Iterator[Any]:
             _sync(descriptor)
         os.replace(draft, real)
     except BaseException:
-        with suppress(OSError):
+        with _if_possible():
             os.unlink(draft)
         raise
     _sync_folder(folder)
@@ -134,13 +143,16 @@ class Appender:
     def locked(self) -> Iterator[None]:
         """Keeps other processes out. It is not `flock`, which the caller may be holding."""
         try:
-            # Without locks, O_APPEND still keeps writes apart on a local file system.
-            with suppress(AttributeError, OSError):
-                fcntl.lockf(self._file, fcntl.LOCK_EX)
+            self._lock("LOCK_EX")
             yield
         finally:
-            with suppress(AttributeError, OSError):
-                fcntl.lockf(self._file, fcntl.LOCK_UN)
+            self._lock("LOCK_UN")
+
+    def _lock(self, operation: str) -> None:
+        # Without locks, O_APPEND still keeps writes apart on a local file system.
+        with _if_possible():
+            if fcntl:
+                fcntl.lockf(self._file, getattr(fcntl, operation))
 
     def write(self, message: bytes) -> None:
         self._batch.append(message)
@@ -171,7 +183,7 @@ class Appender:
 
     def _take_back(self, count: int) -> None:
         """Unless a writer that takes no lock has added to the file since."""
-        with suppress(OSError):
+        with _if_possible():
             end = self._file.tell()
             if os.fstat(self._file.fileno()).st_size == end:
                 self._file.truncate(end - count)

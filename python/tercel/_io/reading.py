@@ -19,6 +19,7 @@ OnError = Callable[[DecodeError], object] | None
 
 # The options that decide whether a text is well formed.
 _SYNTAX = ("allow_nan", "comments", "trailing_commas", "errors", "max_depth")
+_ARRAY_ADVICE = "To read the items of an array"
 
 
 def checked_size(max_size: int | None) -> int:
@@ -32,22 +33,33 @@ def _checker_for(decoder: Any) -> Any:
     return type(decoder)(Raw, **syntax)
 
 
-def _explain_array(error: DecodeError) -> DecodeError:
-    """A stream's first message may be one array of all the records."""
-    if error.record != 1:
-        return error
+def _holds_an_array(error: DecodeError, lines: bool) -> bool:
+    """Whether the first record's error looks like that of one array of all the records."""
     message = str(error)
+    if _ARRAY_ADVICE in message:  # `on_error` has raised it again
+        return False
     if isinstance(error, ValidationError):
-        is_array = not error.path and message.endswith(", got `array`")
-    else:
-        is_array = "max_size" in message and bool(error.lineno and (error.raw or b"")[:1] == b"[")
-    if is_array:
-        error._stream_message = f'{message}. To read the items of an array, give `at="$"`'
+        return not error.path and message.endswith(", got `array`")
+    if not error.lineno or not error.raw:
+        return False
+    return error.raw == b"[" if lines else error.raw.startswith(b"[") and "max_size" in message
+
+
+def _explain(error: DecodeError, has_path: bool, lines: bool) -> DecodeError:
+    """Says so if the stream is probably not laid out as the call expects."""
+    if error.record == 1 and (lines or not has_path) and _holds_an_array(error, lines):
+        advice = 'give `at="$"`' + " in place of `lines=True`" * lines
+        error._stream_message = f"{error}. {_ARRAY_ADVICE}, {advice}"
+    elif lines and type(error) is DecodeError and "malformed: trailing characters" in str(error):
+        cause = (
+            "A lone CR ends no line" if b"\r" in (error.raw or b"") else "A line holds one value"
+        )
+        error._stream_message = f"{str(error).partition('. ')[0]}. {cause}"
     return error
 
 
-def _report_explained(on_error: Callable[[DecodeError], object], error: DecodeError) -> object:
-    return on_error(_explain_array(error))
+def _report(on_error: Any, explain: Callable[[DecodeError], object], error: DecodeError) -> None:
+    on_error(explain(error))
 
 
 class Feeder:
@@ -76,11 +88,11 @@ class Feeder:
             raise TypeError("`lines=True` is for JSON; this format has no lines")
         if getattr(decoder, "partial", False):
             raise ValueError("`partial=True` is for `decode`; a stream gives only whole records")
-        self._has_path = path is not None
-        if on_error is not None and path is None:
-            on_error = partial(_report_explained, on_error)
+        self._explain = partial(_explain, has_path=path is not None, lines=lines)
+        if on_error is not None:
+            on_error = partial(_report, on_error, self._explain)
         self._parser = decoder._stream(path, checked_size(max_size), on_error)
-        checker = _checker_for(decoder) if lines and self._has_path else None
+        checker = _checker_for(decoder) if lines and path is not None else None
         self._parser.start(keys, lines, _single, _single or at is ONLY_ARRAY, checker)
         self._is_text = is_text
         self._inlet = Inlet(is_text, decoder.errors, self._parser.pass_over, compression)
@@ -97,10 +109,6 @@ class Feeder:
             self._parser.finish()
             yield self._parser
 
-    def _explain(self, error: BaseException) -> None:
-        if isinstance(error, DecodeError) and not self._has_path:
-            _explain_array(error)
-
     def _collect(self, chunk: Any, final: bool) -> list[Any]:
         if self._error:
             raise self._error.with_traceback(None)
@@ -113,7 +121,8 @@ class Feeder:
                 values.extend(records)
         except Exception as error:
             self._error = error
-            self._explain(error)
+            if isinstance(error, DecodeError):
+                self._explain(error)
             if not values:
                 raise
         except BaseException:

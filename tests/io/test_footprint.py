@@ -57,13 +57,13 @@ def test_a_feeder_gives_back_the_memory_of_a_large_record(fmt):
 
 
 def test_going_back_after_bad_lines_is_not_quadratic():
-    """Each opening line swallows all the rest. Reading that anew each time would take hours."""
+    """Each opening line swallows all the rest. Read anew each time, that would be 200 GB."""
     code = """if True:
         import tercel
-        data = b"[\\n[" + b" " * 1000 + b"]\\n,\\n"
-        print(sum(1 for _ in tercel.json.load_iter([data * 20_000], on_error=id)))
+        data = b"[\\n[" + b" " * 100 + b"]\\n,\\n"
+        print(sum(1 for _ in tercel.json.load_iter([data * 60_000], on_error=id)))
     """
-    assert int(run_code(code)) == 20_000
+    assert int(run_code(code)) == 60_000
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a timer")

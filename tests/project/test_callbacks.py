@@ -13,6 +13,8 @@ import tercel
 def test_the_entry_resolves(module, attribute):
     if "numpy" in module:
         pytest.importorskip("numpy")
+    if "pydantic" in module:
+        pytest.importorskip("pydantic")
     if attribute == "frozendict" and sys.version_info < (3, 15):
         pytest.skip("frozendict came with 3.15")
     if attribute == "deferred_annotations" and sys.version_info < (3, 14):

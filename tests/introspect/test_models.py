@@ -4,7 +4,7 @@ import dataclasses
 import enum
 import json
 import math
-from datetime import UTC, datetime
+from datetime import UTC, datetime, time
 from decimal import Decimal
 from typing import Annotated, Literal
 
@@ -120,6 +120,17 @@ def test_what_is_never_written_is_required_only_in_openapi():
     cls = defstruct("Login", [("password", str, field(exclude=True))])
     assert definition(cls)["required"] == []
     assert openapi_components([cls], ref_template="{name}")[1]["Login"]["required"] == ["password"]
+
+
+def test_openapi_has_formats_for_times_and_types_for_enums():
+    types = [datetime, time, Millis, Literal["a"], Literal["a", 1]]
+    assert openapi_components(types, ref_template="{name}")[0] == (
+        {"type": "string", "format": "date-time"},
+        {"type": "string", "format": "time"},
+        {"type": "integer"},
+        {"type": "string", "enum": ["a"]},
+        {"enum": [1, "a"]},
+    )
 
 
 def test_flags_combine():

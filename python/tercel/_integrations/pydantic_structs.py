@@ -21,7 +21,7 @@ from .._core import convert, to_builtins
 from .._errors import ValidationError
 from .._introspect import descriptions as info
 from .._introspect.describe import Describer
-from .._introspect.schema import Generator, Schema, title_of
+from .._introspect.schema import OpenApiGenerator, Schema, title_of
 
 # What `model_dump` leaves as it is, unless it is for JSON.
 _PYTHON_TYPES = (
@@ -47,6 +47,12 @@ def _value_at(value: Any, path: tuple[Any, ...]) -> Any:
     return value
 
 
+def has_secret(annotation: Any) -> bool:
+    describer = Describer()
+    describer.describe(annotation)
+    return any(field.secret for field in describer.declarations.values())
+
+
 class _Bridge:
     """The functions that pydantic calls for one annotation. Nothing is compiled until then."""
 
@@ -55,9 +61,7 @@ class _Bridge:
 
     @cached_property
     def _has_secret(self) -> bool:
-        describer = Describer()
-        describer.describe(self._annotation)
-        return any(field.secret for field in describer.declarations.values())
+        return has_secret(self._annotation)
 
     def _details(self, error: ValidationError, value: Any) -> InitErrorDetails:
         context, place = dict(error.context), error.path
@@ -104,14 +108,17 @@ class _Bridge:
         )
 
     def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Schema:
-        return _GuestGenerator(handler).generate_root(self._annotation)
+        return GuestGenerator(handler).generate_root(self._annotation)
 
 
-class _GuestGenerator(Generator):
+class GuestGenerator(OpenApiGenerator):
     """Puts the components among pydantic's own definitions, where pydantic names them."""
 
-    def __init__(self, handler: Any) -> None:
-        super().__init__(None, "{name}", for_openapi=handler.mode == "validation")
+    def __init__(self, handler: Any, *, for_openapi: bool | None = None) -> None:
+        super().__init__(None, "{name}")
+        self.requires_unwritten = (
+            handler.mode == "validation" if for_openapi is None else for_openapi
+        )
         self._handler = handler
 
     def _through_pydantic(self, schema: Any) -> Schema:

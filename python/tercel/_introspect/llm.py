@@ -13,6 +13,7 @@ from typing import Any
 from . import descriptions as info
 from .describe import Model
 from .schema import (
+    JSON_TYPES,
     Generator,
     ObjectParts,
     Schema,
@@ -23,7 +24,6 @@ from .schema import (
     is_array,
 )
 
-_JSON_TYPES = {type(None): "null", bool: "boolean", int: "integer", float: "number", str: "string"}
 _FORMATS = {"date-time", "date", "time", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
 
 _CLOCK = r"([01][0-9]|2[0-3]):[0-5][0-9]:[0-5][0-9](\.[0-9]+)?"
@@ -163,7 +163,7 @@ class StrictGenerator(Generator):
     def _choice(self, values: list[Any]) -> Schema:
         by_type: dict[str, list[Any]] = {}
         for value in values:
-            by_type.setdefault(_JSON_TYPES[type(value)], []).append(value)
+            by_type.setdefault(JSON_TYPES[type(value)], []).append(value)
         options = [
             {"type": name} if name == "null" else {"type": name, "enum": alike}
             for name, alike in by_type.items()

@@ -24,6 +24,7 @@ Schema = dict[str, Any]
 SchemaHook = Callable[[type], Schema]
 
 _BASE_SCHEMAS = {getattr(info, kind.description): kind.schema for kind in KINDS.values()}
+JSON_TYPES = {type(None): "null", bool: "boolean", int: "integer", float: "number", str: "string"}
 _NUMBER_KEYWORDS = {
     "ge": "minimum",
     "gt": "exclusiveMinimum",
@@ -117,10 +118,11 @@ class ObjectParts:
 
 
 class Generator:
-    def __init__(
-        self, schema_hook: SchemaHook | None, ref_template: str, *, for_openapi: bool = False
-    ) -> None:
-        self._hook, self._ref_template, self._for_openapi = schema_hook, ref_template, for_openapi
+    # Whether a field that must be given is required, even if tercel never writes it.
+    requires_unwritten = False
+
+    def __init__(self, schema_hook: SchemaHook | None, ref_template: str) -> None:
+        self._hook, self._ref_template = schema_hook, ref_template
         self._describer = Describer()
         # The tables are keyed by the `id` of descriptions, which may have cycles.
         self._components: dict[int, tuple[Any, info.Type]] = {}
@@ -377,7 +379,7 @@ class Generator:
         target.dependent |= inner.dependent
         if inner.others is not True:
             target.others = inner.others
-        if field.required and (self._for_openapi or not is_unwritten):
+        if field.required and (self.requires_unwritten or not is_unwritten):
             target.required += inner.required
         elif field.flatten and inner.required:
             # The part is there as a whole, or not at all.
@@ -427,6 +429,26 @@ class Generator:
             children += self._children(flattened(field)) if field.flatten else [field.type]
         others = getattr(described, "extra_items", None)
         return [*children, others] if others else children
+
+
+class OpenApiGenerator(Generator):
+    """Says what generators of clients go by: the format of any time, and the type of an enum.
+
+    In OpenAPI, a `writeOnly` field is required of requests alone.
+    """
+
+    requires_unwritten = True
+
+    def _inline(self, described: info.Type) -> Schema:
+        schema = super()._inline(described)
+        if isinstance(described, info.DateTimeType | info.TimeType) and schema["type"] == "string":
+            schema["format"] = "time" if isinstance(described, info.TimeType) else "date-time"
+        return schema
+
+    def _choice(self, values: list[Any]) -> Schema:
+        types = {JSON_TYPES.get(type(value)) for value in values}
+        is_one = len(types) == 1 and None not in types
+        return {"enum": values, "type": types.pop()} if is_one else {"enum": values}
 
 
 def is_array(model: Model) -> bool:
@@ -513,8 +535,8 @@ def schema_components(
 def openapi_components(
     types: Iterable[Any], *, schema_hook: SchemaHook | None = None, ref_template: str
 ) -> tuple[tuple[Schema, ...], Schema]:
-    """`schema_components` for OpenAPI, where a `writeOnly` field is required of requests alone."""
-    return Generator(schema_hook, ref_template, for_openapi=True).generate(types)
+    """`schema_components` for an OpenAPI document."""
+    return OpenApiGenerator(schema_hook, ref_template).generate(types)
 
 
 def schema(

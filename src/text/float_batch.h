@@ -4,10 +4,12 @@
 
 #include "text/float_format.h"
 
-#ifdef TC_ISA_AVX512
-#define TC_FLOAT_BATCHES
-
 enum { TC_FLOAT_BATCH = 64 };
+
+#ifdef TC_ISA_AVX2
+#include "text/float_batch_avx2.h"
+#elif defined(TC_ISA_AVX512)
+#define TC_FLOAT_BATCHES
 
 typedef struct {
     /* tc_float_layouts picks these four by their place after the sixteen digits. */

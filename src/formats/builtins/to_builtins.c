@@ -23,6 +23,7 @@ static PyObject *build(tc_writer *w, const tc_options *options, PyObject *object
     tc_write_start(w, false);
     PyObject *result = encode_record(w, p, object, 0) ? w->values[--w->count] : NULL;
     tc_encoder_close(&w->e, NULL);
+    forget_keys(&w->known);
     drop(w, w->count);
     if (w->values != w->small) PyMem_Free(w->values);
     if (!result) tc_fault_finish_encode(&w->e.fault);

@@ -5,6 +5,7 @@
 
 #include "cpy/containers.h"
 #include "engine/encode/encoder.h"
+#include "formats/builtins/dicts.h"
 #include "text/base64.h"
 
 /* No bytes are written, so a milestone is counted in values, each taken for eight bytes. */
@@ -22,6 +23,7 @@ typedef struct {
     bool tuple_is_next;
     size_t keys_open; /* within a key, every sequence is a tuple */
     PyObject *small[SMALL_STACK];
+    known_keys known;
 } tc_writer;
 
 typedef bool tc_write_frame; /* whether a sequence is a tuple, or a map is sorted */
@@ -76,6 +78,7 @@ TC_INLINE void tc_write_start(tc_writer *w, TC_UNUSED bool lines) {
     w->limit = w->capacity = SMALL_STACK;
     w->count = w->taken = w->keys_open = 0;
     w->tuple_is_next = false;
+    w->known.in_use = 0;
     /* These go through tc_write_special, which has the object and not just its value. */
     tc_inline_types *types = &w->e.inline_types;
     types->tuple = types->bytes = NULL;
@@ -250,7 +253,14 @@ TC_OUTLINE PyObject *sort_by_key(PyObject *dict) {
 }
 
 TC_OUTLINE PyObject *pop_dict(tc_writer *w, size_t count) {
-    PyObject *dict = PyDict_New(), **first = w->values + w->count - 2 * count;
+    PyObject *dict, **first = w->values + w->count - 2 * count;
+    count_taken(w, 2 * count);
+    key_set *known = find_key_set(&w->known, first, count);
+    if (known && known->template.table) {
+        if (tc_likely(dict = dict_like(known, first))) w->count -= 2 * count;
+        return dict;
+    }
+    dict = PyDict_New();
     for (size_t i = 0; dict && i < count; i++) {
         PyObject *key = first[2 * i];
         if (PyDict_SetItem(dict, key, first[2 * i + 1]) < 0) {
@@ -261,8 +271,8 @@ TC_OUTLINE PyObject *pop_dict(tc_writer *w, size_t count) {
                             "Two keys both become %R, so one entry would be lost", key);
         }
     }
+    if (known && dict) tc_dict_template_init(&known->template, dict);
     drop(w, 2 * count);
-    count_taken(w, 2 * count);
     return dict;
 }
 

@@ -185,7 +185,7 @@ TC_INLINE uint8_t *encode_leaves_as(tc_writer *w, uint8_t *p, tc_way way, const 
     PyTypeObject *type = Py_TYPE(*at);
     leaf value;
     while (tc_likely(at + 1 != end && Py_TYPE(at[1]) == type && p <= w->e.out.limit &&
-                     read_leaf(w, way, plan, at[1], &value))) {
+                     !w->e.is_paused && read_leaf(w, way, plan, at[1], &value))) {
         if (end - ++at > OBJECTS_AHEAD) __builtin_prefetch(at[OBJECTS_AHEAD]);
         if (tc_unlikely(!(p = tc_write_item(w, p, later_index_in(open, at, false))) ||
                         !(p = write_leaf(w, p, way, *at, &value))))

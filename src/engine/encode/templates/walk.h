@@ -104,7 +104,8 @@ TC_INLINE uint8_t *encode_empty(tc_writer *w, uint8_t *p, bool is_dict, bool ter
  * follow the current item of a sequence. The last that it takes becomes the current one. */
 TC_OUTLINE uint8_t *encode_more_bytes(tc_writer *w, uint8_t *p, level *open) {
     PyObject *const *at = open->at, *const *last = open->end - 1;
-    while (tc_likely(p && at != last && PyBytes_CheckExact(at[1]) && p <= w->e.out.limit)) {
+    while (tc_likely(p && at != last && PyBytes_CheckExact(at[1]) && p <= w->e.out.limit &&
+                     !w->e.is_paused)) {
         PyObject *next = *++at;
         if (tc_unlikely(!(p = tc_write_item(w, p, later_index_in(open, at, false))))) break;
         const uint8_t *data = (const uint8_t *)PyBytes_AS_STRING(next);

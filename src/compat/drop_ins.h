@@ -19,6 +19,9 @@ PyObject *tc_orjson_loads(PyObject *self, PyObject *source);
 PyObject *tc_stdlib_dumps(PyObject *self, PyObject *const *args, Py_ssize_t count);
 PyObject *tc_stdlib_loads(PyObject *self, PyObject *const *args, Py_ssize_t count);
 
+/* The ways of the subclasses of str, int, tuple and dict that behave as their bases. */
+tc_way_chooser tc_compat_choose_subclass_way;
+
 extern PyTypeObject tc_fragment_type;
 
 typedef struct {

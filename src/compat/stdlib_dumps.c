@@ -171,7 +171,7 @@ static uint8_t *write_object(tc_encoder *e, uint8_t *p, PyObject *object, int de
 }
 
 /* The ways that give what write_object would. */
-static int choose_way(tc_class_plan *plan, PyTypeObject *type) {
+int tc_compat_choose_subclass_way(tc_class_plan *plan, PyTypeObject *type) {
     if (plan->kind <= TC_KIND_STR) return 0;
     if (type->tp_flags & Py_TPFLAGS_UNICODE_SUBCLASS)
         plan->way = TC_WAY_STR;
@@ -205,7 +205,7 @@ static bool is_refusal(void) {
 /* Gives the text, or None to leave it to the standard library. With the object alone, the rest are
  * the defaults of json.dumps. `default` may be None, and `indent` is None or ASCII bytes. */
 PyObject *tc_stdlib_dumps(TC_UNUSED PyObject *self, PyObject *const *args, Py_ssize_t count) {
-    static const tc_rules rules = {choose_way, write_object, key_text, pairs_of};
+    static const tc_rules rules = {tc_compat_choose_subclass_way, write_object, key_text, pairs_of};
     enum { WIDEST_INDENT = 1024 };
     bool has_all = count == ARGUMENT_COUNT, indents = has_all && args[INDENT] != Py_None;
     if ((count != 1 && !has_all) || (indents && (!PyBytes_Check(args[INDENT]) ||

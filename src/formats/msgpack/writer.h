@@ -92,16 +92,7 @@ TC_OUTLINE uint8_t *write_ext(tc_writer *w, uint8_t *p, const tc_ext *ext) {
     return p;
 }
 
-/* A naive datetime names no instant, and is text. */
-TC_INLINE uint8_t *tc_write_moment(tc_writer *w, uint8_t *p, const tc_moment *moment,
-                                   tc_kind kind) {
-    if (kind != TC_KIND_DATETIME || !moment->aware) return tc_write_moment_text(w, p, moment, kind);
-    tc_instant instant = tc_moment_to_unix(moment);
-    /* An offset can carry it to where it could not be read back. */
-    if (tc_unlikely(instant.seconds < TC_EARLIEST_SECOND || instant.seconds > TC_LATEST_SECOND))
-        return tc_encoder_fail(&w->e, tc_errors.EncodeOverflowError, "date value out of range");
-    uint64_t seconds = (uint64_t)instant.seconds,
-             nanoseconds = (uint64_t)instant.microsecond * 1000 + (uint64_t)moment->nanosecond;
+TC_INLINE uint8_t *put_timestamp(tc_writer *w, uint8_t *p, uint64_t seconds, uint64_t nanoseconds) {
     size_t size = seconds >> 34 ? 12 : nanoseconds || seconds >> 32 ? 8 : 4;
     p = put_ext_header(w, p, TC_TIMESTAMP_CODE, size);
     if (size == 8) {
@@ -111,6 +102,18 @@ TC_INLINE uint8_t *tc_write_moment(tc_writer *w, uint8_t *p, const tc_moment *mo
         tc_store_be64(p + 4, seconds);
     }
     return p + size;
+}
+
+/* A naive datetime names no instant, and is text. */
+TC_INLINE uint8_t *tc_write_moment(tc_writer *w, uint8_t *p, const tc_moment *moment,
+                                   tc_kind kind) {
+    if (kind != TC_KIND_DATETIME || !moment->aware) return tc_write_moment_text(w, p, moment, kind);
+    tc_instant instant = tc_moment_to_unix(moment);
+    /* An offset can carry it to where it could not be read back. */
+    if (tc_unlikely(instant.seconds < TC_EARLIEST_SECOND || instant.seconds > TC_LATEST_SECOND))
+        return tc_encoder_fail(&w->e, tc_errors.EncodeOverflowError, "date value out of range");
+    return put_timestamp(w, p, (uint64_t)instant.seconds,
+                         (uint64_t)instant.microsecond * 1000 + (uint64_t)moment->nanosecond);
 }
 
 TC_INLINE uint8_t *tc_write_special(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind,

@@ -15,6 +15,7 @@ import documents
 import everyday_decoding
 import generated
 import limits
+import models
 import peaks
 import refusals
 import selecting
@@ -53,6 +54,7 @@ def main() -> None:
         "bson": lambda: documents.race_bson(read(), args.seconds),
         "typed": lambda: typed.race_typed(args.folder, args.seconds),
         "everyday-decode": lambda: everyday_decoding.race_everyday_decoding(args.seconds),
+        "models": lambda: models.race_models(args.seconds),
         "errors": lambda: refusals.race_errors(args.seconds),
         "structs": lambda: structs.race_operations(args.seconds),
         "arrays": lambda: arrays.race_arrays(args.seconds),

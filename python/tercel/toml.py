@@ -41,13 +41,13 @@ def _writable(plain: Any) -> Any:
     return with_whole_minutes(plain) if isinstance(plain, datetime) else plain
 
 
-def encode(obj: Any, *, enc_hook: EncHook = None, order: Order = None) -> bytes:
+def encode(obj: Any, *, enc_hook: EncHook = None, order: Order = None, type: Any = Any) -> bytes:
     """`obj`, which must encode as a table, as TOML. The options are those of `to_builtins`."""
     with needing("toml", "writing TOML"):
         import tomli_w
-    plain = to_builtins(obj, builtin_types=_NATIVE, str_keys=True, enc_hook=enc_hook, order=order)
+    plain = to_builtins(obj, builtin_types=_NATIVE, str_keys=True, enc_hook=enc_hook, order=order, type=type)
     if not hasattr(plain, "items"):
-        raise TypeError(f"A TOML document is a table, not `{type(obj).__name__}`")
+        raise TypeError(f"A TOML document is a table, not `{obj.__class__.__name__}`")
     with writing():
         return tomli_w.dumps(_writable(plain)).encode()
 

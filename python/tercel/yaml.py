@@ -51,18 +51,18 @@ def _reader(type: Any, **options: Any) -> "Reader":
     return Reader(type, **options)
 
 
-def _encoder(role: str, enc_hook: EncHook, order: Order) -> Callable[[Any], bytes]:
+def _encoder(role: str, enc_hook: EncHook, order: Order, type: Any) -> Callable[[Any], bytes]:
     _require_pyyaml()
     from ._wrapped.yaml_dumper import write
 
     return lambda obj: write(
-        to_builtins(obj, builtin_types=_NATIVE, enc_hook=enc_hook, order=order), role
+        to_builtins(obj, builtin_types=_NATIVE, enc_hook=enc_hook, order=order, type=type), role
     )
 
 
-def encode(obj: Any, *, enc_hook: EncHook = None, order: Order = None) -> bytes:
+def encode(obj: Any, *, enc_hook: EncHook = None, order: Order = None, type: Any = Any) -> bytes:
     """`obj` as one YAML document. The options are those of `to_builtins`."""
-    return _encoder("alone", enc_hook, order)(obj)
+    return _encoder("alone", enc_hook, order, type)(obj)
 
 
 def dump(obj: Any, target: Target, *, compression: Compression = "infer", **options: Any) -> None:
@@ -81,6 +81,7 @@ def dump_iter(
     compression: Compression = "infer",
     enc_hook: EncHook = None,
     order: Order = None,
+    type: Any = Any,
 ) -> None:
     """Encode each item as a document of its own, or all as one array, in constant memory.
 
@@ -88,7 +89,7 @@ def dump_iter(
     """
     if array and append:
         raise ValueError("`append` adds separate documents, so it cannot go with `array`")
-    encode = _encoder("item" if array else "document", enc_hook, order)
+    encode = _encoder("item" if array else "document", enc_hook, order, type)
     dump_messages(encode, items, target, append, compression, if_empty=b"[]\n" if array else b"")
 
 

@@ -1,4 +1,5 @@
 shared_sources += files(
+  'assembly.c',
   'bytes.c',
   'callbacks.c',
   'collector.c',

@@ -42,8 +42,7 @@ enum { TC_LONGEST_PREDICTED_KEY = 48 };
 /* A field, or one more key of it: an alias, and a part's field in its parent, are copies. */
 typedef struct tc_model_field {
     const tc_node *node;
-    /* The field that came after this one last time. Only a hint, and the one part of a plan that
-     * changes. */
+    /* The field that came after this one last time. Only a hint, which any thread may change. */
     struct tc_model_field *next;
     size_t size;    /* of the key's UTF-8 */
     ptrdiff_t slot; /* of its value, counted back from the end of the model's slots */
@@ -55,6 +54,7 @@ typedef struct tc_model_field {
     PyObject *aliases;                 /* a tuple, or NULL */
     const tc_model *part;              /* the Struct of a flattened field, or NULL */
     size_t part_start;                 /* where that Struct's slots lie among its parent's */
+    size_t offset;                     /* in an instance, with TC_STORED_IN_SLOTS */
     bool required, predictable, secret, takes_unset, init_only;
 } tc_model_field;
 
@@ -71,6 +71,9 @@ typedef enum {
  * keys came; all the slots of each part; and one for each ignored key. */
 enum { TC_TAG_SLOT, TC_UNKNOWN_SLOT, TC_ORDER_SLOTS };
 
+/* How a dataclass's instances are filled. */
+typedef enum { TC_STORED_BY_NAME, TC_STORED_IN_SLOTS, TC_STORED_IN_ORDER } tc_storage;
+
 struct tc_model {
     tc_model_kind kind;
     bool from_array, forbids_unknown;
@@ -86,6 +89,9 @@ struct tc_model {
     PyObject *pre_init, *post_init;
     PyObject *ignored; /* a tuple of the keys of computed fields */
     size_t ignored_count, init_only_count, key_count;
+    /* Learned while decoding, under the GIL, and good while the class has this version. */
+    tc_storage storage;
+    uint32_t class_version;
     tc_dict_template template; /* of a TypedDict with all its keys, in their order */
 };
 

@@ -50,11 +50,14 @@ TC_INLINE int is_decoded_already(tc_reader *r, const tc_detour *coded, PyObject 
     if (!r->d.options->object || r->d.typed.in_text_key) return 0;
     const tc_node *wire = coded->members[0];
     int form = source_form(r, next_token(r));
-    if (form == TC_FORM_OTHER ? tc_node_all_kinds(wire) & tc_kind_of_class(Py_TYPE(object))
-                              : wire->forms >> form & 1u)
-        return 0;
+    bool fits_wire = form == TC_FORM_OTHER
+                         ? tc_node_all_kinds(wire) & tc_kind_of_class(Py_TYPE(object))
+                         : wire->forms >> form & 1u;
+    if (fits_wire && !PyType_HasFeature(Py_TYPE(object), Py_TPFLAGS_HEAPTYPE)) return 0;
     const tc_detour *route;
-    return tc_validate_route(coded->target, object, &route);
+    int is_target = tc_validate_route(coded->target, object, &route);
+    /* A subclass of what the wire takes is decoded only if the target names that very class. */
+    return is_target > 0 && fits_wire ? route && route->kind == TC_DETOUR_CUSTOM : is_target;
 }
 
 /* The next value, through a validator or a codec. */

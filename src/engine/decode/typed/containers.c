@@ -1,5 +1,5 @@
 /* Makes collections and models out of decoded values. */
-#include "engine/decode/typed/steps.h"
+#include "engine/decode/typed/models.h"
 
 #include "cpy/callbacks.h"
 #include "engine/decode/census.h"
@@ -160,93 +160,17 @@ TC_OUTLINE bool fill_defaults(tc_decoder *d, const tc_model *model, size_t first
     return true;
 }
 
-/* Must come before Python code that can reach the values of a model's fields. */
-TC_INLINE void expose_fields(tc_decoder *d) {
-    d->typed.exposures++;
-    tc_decoder_call_out(d);
-}
-
-/* Steals the object. */
-static PyObject *after_init(tc_decoder *d, PyObject *object, bool succeeded) {
-    if (succeeded) return object;
-    Py_DECREF(object);
-    return tc_decoder_blame_value(d, NULL);
-}
-
-/* Empties the slots whose values an object has taken over, and pops them with the others. */
-TC_INLINE void release_slots(tc_decoder *d, const tc_model *model) {
-    PyObject **rest = tc_model_slot(d, model, 0);
-    d->top -= model->slots;
-    Py_XDECREF(rest[TC_TAG_SLOT]);
-    Py_XDECREF(rest[TC_UNKNOWN_SLOT]);
-}
-
 TC_INLINE PyObject *make_struct(tc_decoder *d, const tc_model *model) {
     tc_struct_class *cls = (tc_struct_class *)model->cls;
     PyObject *object = tc_struct_alloc(cls), **values = d->top - model->slots;
     if (tc_unlikely(!object)) return NULL;
     for (size_t i = 0; i < model->count; i++) *tc_struct_slot(object, &cls->fields[i]) = values[i];
-    release_slots(d, model);
+    tc_model_release_slots(d, model);
     if (tc_unlikely(cls->post_init)) {
         if (d->typed.model_is_open) return tc_struct_track(cls, object), object;
-        expose_fields(d);
+        tc_model_expose(d);
     }
-    return after_init(d, object, tc_struct_finish(cls, object) == 0);
-}
-
-static bool call_initializer(tc_decoder *d, PyObject *function, PyObject *object) {
-    expose_fields(d);
-    PyObject *result = tc_decoder_call(d, NULL, function, object, NULL);
-    Py_XDECREF(result);
-    return result != NULL;
-}
-
-/* Calls __post_init__ with the InitVars, which are all that is left in the fields' slots. */
-static bool pass_init_only(tc_decoder *d, const tc_model *model, PyObject *object) {
-    expose_fields(d);
-    PyObject *arguments = Py_BuildValue("[O]", object), **values = d->top - model->slots;
-    for (size_t i = 0; arguments && i < model->count; i++)
-        if (values[i] && PyList_Append(arguments, values[i]) < 0) Py_CLEAR(arguments);
-    discard(d, model->slots);
-    if (arguments && model->post_init && !d->typed.model_is_open)
-        Py_SETREF(arguments, PyObject_Vectorcall(model->post_init, PySequence_Fast_ITEMS(arguments),
-                                                 (size_t)PyList_GET_SIZE(arguments), NULL));
-    Py_XDECREF(arguments);
-    return arguments != NULL;
-}
-
-/* An instance that only the nearest built-in class has had a hand in. */
-static PyObject *bare_instance(PyTypeObject *type) {
-    PyTypeObject *base = type;
-    while (PyType_HasFeature(base, Py_TPFLAGS_HEAPTYPE)) base = base->tp_base;
-    if (!base->tp_new) return PyErr_Format(PyExc_TypeError, "cannot create %R instances", type);
-    PyObject *nothing = PyTuple_New(0);
-    PyObject *object = nothing ? base->tp_new(type, nothing, NULL) : NULL;
-    Py_XDECREF(nothing);
-    return object;
-}
-
-TC_OUTLINE PyObject *make_dataclass(tc_decoder *d, const tc_model *model) {
-    PyTypeObject *type = (PyTypeObject *)model->cls;
-    PyObject *object = bare_instance(type), **values = d->top - model->slots;
-    if (!object) return NULL;
-    bool made = !model->pre_init || call_initializer(d, model->pre_init, object);
-    for (size_t i = 0; made && i < model->count; i++) {
-        if (!values[i] || model->fields[i].init_only) continue;
-        PyObject *name = model->fields[i].name;
-        PyObject *shadow =
-            d->holds_collector || d->typed.trials ? tc_type_lookup(type, name) : NULL;
-        if (shadow && Py_TYPE(shadow)->tp_descr_set && !Py_IS_TYPE(shadow, &PyMemberDescr_Type))
-            expose_fields(d);
-        made = PyObject_GenericSetAttr(object, name, values[i]) == 0;
-        Py_CLEAR(values[i]);
-    }
-    if (made && model->init_only_count)
-        return after_init(d, object, pass_init_only(d, model, object));
-    if (made) release_slots(d, model);
-    bool is_checked = model->post_init && !d->typed.model_is_open;
-    return after_init(d, object,
-                      made && (!is_checked || call_initializer(d, model->post_init, object)));
+    return tc_model_initialized(d, object, tc_struct_finish(cls, object) == 0);
 }
 
 /* How many of a TypedDict's keys have come, if that was in the order of their declaration. */
@@ -265,7 +189,7 @@ TC_OUTLINE PyObject *make_typeddict(tc_decoder *d, const tc_model *model) {
         bool nested = false;
         for (size_t i = 0; i < model->count; i++) nested |= PyType_IS_GC(Py_TYPE(values[i]));
         PyObject *dict = tc_dict_from_template(&model->template, values, model->count, nested);
-        if (dict) release_slots(d, model);
+        if (dict) tc_model_release_slots(d, model);
         return dict;
     }
     PyObject *dict = PyDict_New();
@@ -282,7 +206,7 @@ TC_OUTLINE PyObject *make_typeddict(tc_decoder *d, const tc_model *model) {
 
 TC_INLINE PyObject *make_tuple(tc_decoder *d, const tc_model *model) {
     PyObject *tuple = tc_model_tuple(model, d->top - model->slots);
-    if (tuple) release_slots(d, model);
+    if (tuple) tc_model_release_slots(d, model);
     return tuple;
 }
 
@@ -340,7 +264,8 @@ TC_INLINE PyObject *finish(tc_decoder *d, const tc_model *model, int depth, bool
         return NULL;
     }
     if (tc_likely(model->kind == TC_MODEL_STRUCT)) return make_struct(d, model);
-    return model->kind == TC_MODEL_DATACLASS ? make_dataclass(d, model) : make_tuple(d, model);
+    return model->kind == TC_MODEL_DATACLASS ? tc_model_make_dataclass(d, model)
+                                             : make_tuple(d, model);
 }
 
 PyObject *tc_model_finish(tc_decoder *d, const tc_model *model, int depth, bool by_name) {

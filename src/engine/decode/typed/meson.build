@@ -2,6 +2,7 @@ shared_sources += files(
   'array_builder.c',
   'containers.c',
   'counts.c',
+  'dataclasses.c',
   'detours.c',
   'errors.c',
   'objects.c',

@@ -3,8 +3,10 @@
 
 #include <float.h>
 
+#include "cpy/assembly.h"
 #include "cpy/callbacks.h"
 #include "cpy/names.h"
+#include "cpy/peek.h"
 #include "text/binary_parse.h"
 #include "text/number_parse.h"
 #include "text/time_parse.h"
@@ -100,6 +102,15 @@ static PyObject *decimal_of(tc_decoder *d, const tc_node *node, PyObject *source
         return checked_decimal(d, node, source);
     PyErr_Clear();
     return tc_typed_unparsable(d, TC_DECIMAL, "Invalid decimal string");
+}
+
+/* `str` is the text's own object, or NULL. */
+static PyObject *decimal_of_text(tc_decoder *d, const tc_node *node, tc_span text, PyObject *str) {
+    PyTypeObject *type = (PyTypeObject *)TC_CALLBACK(decimal_class)->object;
+    int holds = type ? tc_decimal_layout_holds(type) : 0;
+    PyObject *value = holds > 0 ? tc_decimal_assemble(type, text) : NULL;
+    if (value || PyErr_Occurred()) return checked_decimal(d, node, value);
+    return decimal_of(d, node, str ? Py_NewRef(str) : tc_decoder_utf8(d, text));
 }
 
 static PyObject *uuid_of(tc_decoder *d, const uint8_t bytes[16]) {
@@ -198,7 +209,7 @@ static bool is_whole(double value, tc_span digits, int64_t *whole) {
 static PyObject *from_float(tc_decoder *d, const tc_node *node, double value, const origin *from) {
     if (node->makes & TC_FLOAT) return checked_float(d, node, value);
     if (converted(d, node) & TC_DECIMAL) {
-        if (from->digits.size) return decimal_of(d, node, tc_decoder_utf8(d, from->digits));
+        if (from->digits.size) return decimal_of_text(d, node, from->digits, NULL);
         PyObject *number = tc_float_new(value);
         if (number) Py_SETREF(number, PyObject_Repr(number));
         return decimal_of(d, node, number);
@@ -371,8 +382,7 @@ TC_INLINE PyObject *parse_text(tc_decoder *d, const tc_node *node, tc_span text,
                    ? checked_moment(d, node, tc_time_types.time, &moment)
                    : tc_typed_unparsable(d, TC_TIME, "Invalid RFC3339 encoded time");
     if (makes & TC_TIMEDELTA) return parse_duration(d, text);
-    if (makes & TC_DECIMAL)
-        return decimal_of(d, node, str ? Py_NewRef(str) : tc_decoder_utf8(d, text));
+    if (makes & TC_DECIMAL) return decimal_of_text(d, node, text, str);
     if (makes & TC_BINARY && d->typed.dialect->has_base64) return parse_base64(d, node, text);
     return tc_typed_mismatch(d, node, "str");
 }
@@ -518,6 +528,7 @@ PyObject *tc_typed_object(tc_decoder *d, const tc_node *node, PyObject *object, 
     if (PyLong_Check(object)) return from_int_object(d, node, object);
     if (type == &PyFloat_Type)
         return tc_typed_float(d, node, PyFloat_AS_DOUBLE(object), (tc_span){NULL, 0});
+    if (tc_is_missing_value(type)) return tc_typed_null(d, node);
     tc_kinds kind = type == &tc_raw_type ? TC_RAW : tc_kind_of_class(type);
     if (kind & TC_BINARY) return from_buffer(d, node, object);
     if (kind & (TC_PARSED | TC_RAW)) {

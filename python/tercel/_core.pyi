@@ -89,6 +89,13 @@ class ColumnBuilder:
     def find_cut(self, block: typing_extensions.Buffer, /) -> int: ...
     def drain(self, allocate: Callable[[int], Any], /) -> list[list[Any]]: ...
 
+@final
+class RowWriter:
+    def __new__(cls, *settings: Any) -> Self: ...
+    def write(
+        self, start: int, end: int, capacity: int, notes_ends: bool, /
+    ) -> tuple[int, bytes, bytes]: ...
+
 # Enums here, so that `x is UNSET` narrows a union.
 @final
 class UnsetType(Enum):

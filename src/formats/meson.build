@@ -15,6 +15,7 @@ units = {
   'decode.c': 'decode',
   'split.c': 'splitter',
   'to_columns.c': 'to_columns',
+  'from_columns.c': 'from_columns',
 }
 
 # The units take most of the build's time, and only JSON's gain from every instruction set. Those of

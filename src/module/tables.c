@@ -1,5 +1,7 @@
 #include "module/tables.h"
 
+#include "cpy/bytes.h"
+#include "engine/columns/rows.h"
 #include "engine/columns/table.h"
 #include "module/settings.h"
 #include "module/stream.h"
@@ -7,11 +9,17 @@
 typedef struct {
     const char *name;
     const tc_column_reader *reader[TC_ISA_COUNT];
+    tc_rows_function *writer[TC_ISA_COUNT];
 } column_format;
 
-#define DECLARE_UNIT(isa, format) extern const tc_column_reader tc_##format##_to_columns_##isa;
-#define DECLARE_FORMAT(format) TC_EACH_ISA(DECLARE_UNIT, format)
-#define FORMAT_ROW(format) {#format, {TC_EACH_ISA(TC_UNIT, tc_##format##_to_columns)}},
+#define DECLARE_UNITS(isa, format)                                \
+    extern const tc_column_reader tc_##format##_to_columns_##isa; \
+    tc_rows_function tc_##format##_from_columns_##isa;
+#define DECLARE_FORMAT(format) TC_EACH_ISA(DECLARE_UNITS, format)
+#define FORMAT_ROW(format)                             \
+    {#format,                                          \
+     {TC_EACH_ISA(TC_UNIT, tc_##format##_to_columns)}, \
+     {TC_EACH_ISA(TC_UNIT, tc_##format##_from_columns)}},
 TC_EACH_FORMAT(DECLARE_FORMAT)
 static const column_format formats[] = {TC_EACH_FORMAT(FORMAT_ROW)};
 
@@ -168,8 +176,88 @@ static PyTypeObject builder_type = {
     .tp_methods = builder_methods,
 };
 
+/* RowWriter. */
+
+typedef struct {
+    PyObject_HEAD
+    tc_rows_function *write;
+    tc_coder *encoder;
+    PyObject *description;
+    tc_array root;
+} row_writer;
+
+static PyObject *writer_new(PyTypeObject *type, PyObject *args, TC_UNUSED PyObject *kwargs) {
+    const char *name;
+    PyObject *encoder, *description;
+    if (!PyArg_ParseTuple(args, "sOO", &name, &encoder, &description)) return NULL;
+    const column_format *format = format_named(name);
+    row_writer *self = format ? (row_writer *)type->tp_alloc(type, 0) : NULL;
+    if (!self) return NULL;
+    self->write = format->writer[isa_in_use];
+    self->encoder = (tc_coder *)Py_NewRef(encoder);
+    self->description = Py_NewRef(description);
+    if (tc_array_load(&self->root, description) < 0) Py_CLEAR(self);
+    return (PyObject *)self;
+}
+
+static PyObject *writer_write(row_writer *self, PyObject *args) {
+    Py_ssize_t start, end, capacity;
+    int notes_ends;
+    if (!PyArg_ParseTuple(args, "nnnp", &start, &end, &capacity, &notes_ends)) return NULL;
+    if (start < 0 || end < start || (size_t)end > self->root.length || capacity < 1 ||
+        capacity > INT32_MAX / 2)
+        return PyErr_Format(PyExc_ValueError, "The rows or the capacity are out of range");
+    /* A key and a value may both follow the check that there is room. */
+    PyObject *data = PyBytes_FromStringAndSize(NULL, capacity + 2 * (Py_ssize_t)TC_OUT_SLACK);
+    uint32_t *ends = PyMem_New(uint32_t, notes_ends ? (size_t)(end - start) : 0);
+    PyObject *result = data && !ends ? PyErr_NoMemory() : NULL;
+    if (data && ends) {
+        tc_rows_task task = {.row = (size_t)start,
+                             .end = (size_t)end,
+                             .memory = (uint8_t *)PyBytes_AS_STRING(data),
+                             .capacity = (size_t)capacity,
+                             .ends = notes_ends ? ends : NULL};
+        PyThreadState *thread = PyEval_SaveThread();
+        self->write(&self->root, &self->encoder->options, &task);
+        PyEval_RestoreThread(thread);
+        Py_ssize_t count = (Py_ssize_t)task.row - start;
+        if (tc_bytes_trim(&data, task.size) == 0)
+            result = Py_BuildValue("(nOy#)", count, data, ends,
+                                   notes_ends ? count * (Py_ssize_t)sizeof *ends : 0);
+    }
+    Py_XDECREF(data);
+    PyMem_Free(ends);
+    return result;
+}
+
+static void writer_dealloc(row_writer *self) {
+    tc_array_release(&self->root);
+    Py_XDECREF(self->encoder);
+    Py_XDECREF(self->description);
+    Py_TYPE(self)->tp_free(self);
+}
+
+static PyMethodDef writer_methods[] = {
+    {"write", TC_METHOD(writer_write), METH_VARARGS,
+     "write($self, start, end, capacity, notes_ends, /)\n--\n\n"
+     "Encode the first of these rows. Return their count, their bytes, and their ends as uint32."},
+    {NULL, NULL, 0, NULL},
+};
+
+static PyTypeObject writer_type = {
+    PyVarObject_HEAD_INIT(NULL, 0)
+    .tp_name = "tercel._core.RowWriter",
+    .tp_doc = "Encodes the rows of a batch with an Encoder's options. Threads may share one.",
+    .tp_basicsize = sizeof(row_writer),
+    .tp_flags = Py_TPFLAGS_DEFAULT,
+    .tp_new = writer_new,
+    .tp_dealloc = (destructor)writer_dealloc,
+    .tp_methods = writer_methods,
+};
+
 int tc_bind_tables(PyObject *module, tc_isa isa) {
     isa_in_use = isa;
     builder_type.tp_base = &tc_taker_type;
-    return PyModule_AddType(module, &builder_type);
+    return PyModule_AddType(module, &builder_type) < 0 ? -1
+                                                       : PyModule_AddType(module, &writer_type);
 }

@@ -4,11 +4,13 @@ import datetime as dt
 import io
 import random
 from decimal import Decimal
+from typing import Annotated, Any
 
 import pytest
 
 import tercel
-from support.tables import ID, TEXTS, random_model
+from support.tables import ID, TEXTS, UTC, Spot, random_model
+from tercel import Codec, Meta, Struct, field
 
 pa = pytest.importorskip("pyarrow")
 pytestmark = pytest.mark.usefixtures("small_blocks")
@@ -89,6 +91,14 @@ def test_random_tables(fmt):
         assert written(fmt, table, **options) == written(fmt, rows, **options), seed
 
 
+def test_every_plain_type_is_written_from_its_buffers(fmt, monkeypatch):
+    monkeypatch.setattr("tercel._tables.outflow.Outflow.value", pytest.fail)
+    table = pa.table({str(type): pa.array(values[:1] * 2, type) for type, values in LEAVES})
+    assert written(fmt, table, decimal_format="string") == written(
+        fmt, table.to_pylist(), decimal_format="string"
+    )
+
+
 @pytest.mark.parametrize("options", [{}, {"ensure_ascii": True}])
 @pytest.mark.parametrize(
     ("array", "text"),
@@ -96,12 +106,12 @@ def test_random_tables(fmt):
         (pa.array([2**64 - 1], pa.uint64()), "18446744073709551615"),
         (pa.array([0.1], pa.float32()), "0.1"),
         (pa.array([1.5], pa.float32()).cast(pa.float16()), "1.5"),
-        (pa.array([-1], pa.timestamp("ns")), '"1969-12-31T23:59:59.999999"'),
+        (pa.array([-1], pa.timestamp("ns")), '"1969-12-31T23:59:59.999999999"'),
         (
             pa.array([0, NOON], pa.timestamp("us", "+02:00"))[1:],
             '"2024-07-02T14:00:01.005000+02:00"',
         ),
-        (pa.array([1500], pa.duration("ns")), '"PT0.000001S"'),
+        (pa.array([1500], pa.duration("ns")), '"PT0.0000015S"'),
         (pa.array([ID.bytes], pa.uuid()), f'"{ID}"'),
         (pa.array(['{"a":\n1}'], pa.json_()), '{"a":1}'),
         (pa.RunEndEncodedArray.from_arrays([2, 3], ["a", "b"])[2:], '"b"'),
@@ -127,6 +137,16 @@ def test_errors_name_the_column_or_the_record(tmp_path):
     with pytest.raises(tercel.EncodeError, match="NaN") as caught:
         tercel.json.dump_iter(table, tmp_path / "out", nan="error")
     assert "in record 101" in caught.value.__notes__ and not list(tmp_path.iterdir())
+
+
+def test_offsets_beyond_a_buffer_are_not_followed():
+    offsets = pa.array([0, 900, 1], pa.int32()).buffers()[1]
+    array = pa.Array.from_buffers(pa.string(), 2, [None, offsets, pa.py_buffer(b"a")])
+    from tercel._tables.outflow import Planner
+
+    encoder = tercel.json.Encoder()
+    view = Planner("json", encoder).outflow(array, None, "v").view()
+    assert tercel._core.RowWriter("json", encoder, view).write(0, 2, 10_000, False)[0] == 0
 
 
 def test_streams_of_batches_and_appending(tmp_path):
@@ -172,6 +192,37 @@ def test_duckdb():
             written(tercel.json, connection.sql(query))
             == b'{"a":"1.5","b":{"k":[1]},"c":"x","d":"2024-01-02"}\n'
         )
+
+
+class Inner(Struct, rename="upper"):
+    city: str
+
+
+class Order(Struct, rename="camel", tag=True, kw_only=True):
+    order_id: int
+    placed: Annotated[dt.datetime, Meta(epoch="ms")]
+    address: Inner = field(flatten=True)
+    by_name: dict[str, list[Inner]]
+    spot: Spot
+    coupon: str | tercel.UnsetType = tercel.UNSET
+    internal: int = field(default=0, exclude=True)
+
+
+class Rich(Order):
+    price: Annotated[Decimal, Codec(int, lambda n: Decimal(n) / 100, lambda d: int(d * 100))]
+    key: type(ID)
+    details: Any
+    rest: dict[str, int] = field(extra=True)
+
+
+def test_with_a_type_the_messages_are_those_of_its_records(fmt):
+    shared = {"order_id": 1, "placed": NOON.replace(tzinfo=UTC), "address": Inner("a")}
+    shared |= {"by_name": {"n": [Inner("b")]}, "spot": Spot(1.0)}
+    rich = Rich(**shared, price=Decimal("1.25"), key=ID, details={"a": [1]}, rest={"more": 2})
+    for records in [Order(**shared), Order(**shared, coupon="c")], [rich]:
+        messages = written(fmt, records)
+        reader = fmt.load_batches([messages], type(records[0]))
+        assert written(fmt, reader, type=type(records[0])) == messages
 
 
 def test_random_types_come_back():

@@ -45,4 +45,4 @@ def find_type(reference: str | None) -> Any:
 def plain_form(type: Any, source: Format) -> Callable[[Any], Any]:
     """Turns a value of the type into dicts and lists, and keeps what some format has a type for."""
     hooks = {Raw: source.module.decode} if source.streams else None
-    return partial(to_builtins, builtin_types=NATIVE_TYPES, type_hooks=hooks)
+    return partial(to_builtins, type=type, builtin_types=NATIVE_TYPES, type_hooks=hooks)

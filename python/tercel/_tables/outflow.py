@@ -109,6 +109,26 @@ def _counts(holds: str, array: Any, source: int, target: int) -> Outflow:
     )
 
 
+class _FineDatetime(datetime):
+    """The encoder looks for this attribute, as it has to for pandas' sake."""
+
+    nanosecond = 0
+
+
+class _FineTimedelta(timedelta):
+    nanoseconds = 0
+
+
+def _refined(value: Any, nanoseconds: int) -> Any:
+    if isinstance(value, timedelta):
+        length = _FineTimedelta(value.days, value.seconds, value.microseconds)
+        length.nanoseconds = nanoseconds
+        return length
+    moment = _FineDatetime.combine(value, value.timetz())
+    moment.nanosecond = nanoseconds
+    return moment
+
+
 def _temporal(array: Any, epoch: str | None, name: str) -> Outflow:
     type = array.type
     unit = _DAY if _is.is_date32(type) else NANOSECONDS[getattr(type, "unit", "ms")]
@@ -127,7 +147,7 @@ def _temporal(array: Any, epoch: str | None, name: str) -> Outflow:
         holds = "date" if _is.is_date(type) else "time" if _is.is_time(type) else "timedelta"
     counts = _counts(holds, array, unit, 1000)
 
-    def get(row: int) -> Any:
+    def coarse(row: int) -> Any:
         try:
             since = timedelta(microseconds=counts.get(row))
             if holds == "timedelta":
@@ -140,6 +160,11 @@ def _temporal(array: Any, epoch: str | None, name: str) -> Outflow:
             return moment.date() if holds == "date" else moment.time()
         return moment.replace(tzinfo=timezone(offset)) if type.tz else moment
 
+    def fine(row: int) -> Any:
+        rest = array[row].value % 1000
+        return _refined(coarse(row), rest) if rest else coarse(row)
+
+    get = fine if unit == 1 and holds != "time" else coarse
     return replace(counts, get=get, local_times=local and local.array)
 
 
@@ -310,7 +335,7 @@ class Planner:
                 continue
             omits = bool(child and child.null_is_absence)
             fields.append(replace(outflow, key=child.key if child else each.name, omits_null=omits))
-        return fields
+        return sorted(fields, key=lambda each: each.key is _EXTRA)
 
     def _struct(self, array: Any, column: Column | None, name: str) -> Outflow:
         fields = self._fields(array, column, name)

@@ -7,7 +7,7 @@ from contextlib import closing
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from .._core import Raw, formats
+from .._core import Raw, RowWriter, formats
 from .._errors import EncodeError
 from .columns import columns_of
 from .outflow import Outflow, Planner
@@ -24,7 +24,7 @@ _HANDED_OVER = 32
 
 class _Job(NamedTuple):
     outflow: Outflow
-    writer: Any
+    writer: RowWriter | None
     rows: range
     before: int  # the rows of the batches before
 
@@ -44,8 +44,10 @@ class TableWriter:
         self.encoder = encoder = formats[format].Encoder(**options)
         self._planner = Planner(format, encoder)
         restyled = ("type_hooks", "order", "canonical", "ensure_ascii")
-        self._is_plain = not any(getattr(encoder, name, None) for name in restyled) and (
-            not as_array or getattr(encoder, "indent", None) is None
+        # As an item, a record may be indented, or in BON8 lose the end of its last text.
+        differs_as_item = format == "bon8" or getattr(encoder, "indent", None) is not None
+        self._is_plain = not (as_array and differs_as_item) and not any(
+            getattr(encoder, name, None) for name in restyled
         )
 
     def _jobs(self, tables: Iterator[Any]) -> Iterator[_Job]:
@@ -53,6 +55,8 @@ class TableWriter:
         for batch in (batch for table in tables for batch in batches_in(table)):
             outflow = self._planner.outflow(batch.to_struct_array(), self._root, "")
             writer = None
+            if self._is_plain and outflow.suits_c:
+                writer = RowWriter(self._format, self.encoder, outflow.view())
             count = len(batch)
             size = _size_of(batch)
             row_size = size // max(count, 1) + _KEY_SIZE * batch.num_columns + 1

@@ -233,9 +233,15 @@ static uint8_t *write_counted(tc_writer *w, uint8_t *p, const tc_array *array, s
     int64_t count, local;
     if (!count_at(array, array->values, row, &count)) return NULL;
     if (array->holds == TC_HOLDS_COUNT) return tc_write_int(w, p, count);
+    /* Python's times have no nanoseconds, but pandas' datetimes and timedeltas do. */
+    int nanosecond = 0;
+    if (array->unit > 1 && array->holds != TC_HOLDS_TIME) {
+        int64_t rest = int_at(array->values, array->width, array->offset + row) % array->unit;
+        nanosecond = (int)(rest < 0 ? rest + array->unit : rest);
+    }
     if (array->holds == TC_HOLDS_TIMEDELTA) {
         uint8_t text[TC_TIME_ROOM] = {0};
-        const uint8_t *end = tc_format_duration(text, instant_of(count));
+        const uint8_t *end = tc_format_precise_duration(text, instant_of(count), nanosecond);
         return tc_write_ascii(w, p, text, (size_t)(end - text));
     }
     tc_moment moment;
@@ -244,6 +250,7 @@ static uint8_t *write_counted(tc_writer *w, uint8_t *p, const tc_array *array, s
         !tc_moment_from_unix(instant_of(local), &moment) ||
         __builtin_sub_overflow(local, count, &moment.offset))
         return NULL;
+    moment.nanosecond = nanosecond;
     moment.aware = array->holds == TC_HOLDS_DATETIME;
     return tc_write_moment(w, p, &moment,
                            array->holds == TC_HOLDS_DATE   ? TC_KIND_DATE

@@ -1,0 +1,13 @@
+#include "engine/columns/templates/quiet_writer.h"
+
+#include "formats/cbor/writer.h"
+
+#include "engine/columns/templates/rows.h"
+
+TC_INLINE uint8_t *write_utf8(tc_writer *w, uint8_t *p, tc_span text, TC_UNUSED tc_span buffer,
+                              bool is_key) {
+    p = put_text_header(w, p, text.size, is_key);
+    return p ? tc_out_blob(&w->e.out, p, text.data, text.size) : NULL;
+}
+
+TC_DEFINE_ROW_WRITER(cbor)

@@ -11,6 +11,7 @@ import blobs
 import chart
 import cluster
 import command
+import costs
 import documents
 import everyday_decoding
 import generated
@@ -69,6 +70,8 @@ def main() -> None:
         "stream-memory": lambda: streams.measure_streams(args.megabytes),
         "peak-memory": lambda: peaks.measure_peaks(wide() | (read() if args.case else {})),
         "refusals": limits.measure_refusals,
+        "costs": costs.measure_costs,
+        "signals": costs.measure_signal_waits,
         "growth": lambda: limits.measure_growth(args.seconds),
         "threads": lambda: limits.measure_threads(args.seconds),
         "memory": blobs.measure_kept_results,

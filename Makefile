@@ -9,7 +9,7 @@ KERNEL_TESTS := tests/formats/json tests/engine/test_text.py tests/engine/test_r
 BIN := $(abspath $(VENV))/bin
 BUILD_DIR := $(abspath $(VENV))/build
 PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check
-OPTIONAL := $(addprefix $(VENV)/has-,oracles orjson integrations)
+OPTIONAL := $(addprefix $(VENV)/has-,oracles orjson integrations tables)
 export PATH := $(BIN):$(PATH)
 
 .PHONY: help build demo test test-all leaks coverage covered lint format bench bench-compare fuzz clean
@@ -76,7 +76,7 @@ bench: build $(VENV)/has-bench
 bench-compare: build
 	python bench/compare.py $(if $(BASE),--base "$(BASE)") $(addprefix --meson-arg=,$(MESON_ARGS)) $(ARGS)
 
-fuzz: $(VENV)/has-build $(VENV)/has-test
+fuzz: $(VENV)/has-build $(VENV)/has-test $(VENV)/has-tables
 	python fuzz/run.py $(ARGS)
 
 clean:

@@ -19,18 +19,10 @@ PyObject *tc_ext_new(int code, tc_span data) {
 }
 
 static PyObject *decode_timestamp(tc_decoder *d, const uint8_t *at, tc_span data) {
-    uint64_t seconds, nanoseconds = 0;
-    if (data.size == 4) {
-        seconds = tc_load_be32(data.data);
-    } else if (data.size == 8) {
-        seconds = tc_load_be64(data.data) & ((UINT64_C(1) << 34) - 1);
-        nanoseconds = tc_load_be64(data.data) >> 34;
-    } else if (data.size == 12) {
-        nanoseconds = tc_load_be32(data.data);
-        seconds = tc_load_be64(data.data + 4);
-    } else {
+    tc_timestamp time;
+    if (!tc_timestamp_read(data, &time))
         return tc_decoder_fail(d, tc_errors.ValidationError, at, "Invalid MessagePack timestamp");
-    }
+    uint64_t seconds = (uint64_t)time.seconds, nanoseconds = time.nanoseconds;
     if (nanoseconds >= 1000000000)
         return tc_decoder_fail(d, tc_errors.ValidationError, at,
                                "Invalid MessagePack timestamp: nanoseconds out of range");

@@ -13,7 +13,11 @@ if get_option('fuzzers') != 'none'
   subdir('fuzz')
 endif
 caches = ['__pycache__']
-foreach package : ['_cli', '_integrations', '_introspect', '_io', '_numpy', '_types', 'bson', 'cbor', 'compat']
+packages = [
+  '_cli', '_errors', '_integrations', '_introspect', '_io', '_numpy', '_tables', '_types', '_wrapped',
+  'bson', 'cbor', 'compat', 'compat/msgpack',
+]
+foreach package : packages
   caches += package / '__pycache__'
 endforeach
 install_subdir(

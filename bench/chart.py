@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from xml.sax.saxutils import escape
 
+import everyday_decoding
 from documents import DECODE, FRESH
 from race import FLOOR
 
@@ -50,6 +51,10 @@ def _panels(results: Results) -> list[Panel]:
         for task in (FRESH, DECODE)
     ]
     panels += [_panel(f"Typed {task[:6]}", [f"Typed {task}"], results) for task in (FRESH, DECODE)]
+    panels += [
+        _panel("Everyday objects, encode", ["Everyday objects, json"], results),
+        _panel("Everyday types, decode", [everyday_decoding.TITLE], results),
+    ]
     return [panel for panel in panels if panel]
 
 

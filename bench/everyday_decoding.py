@@ -14,6 +14,7 @@ import tercel
 from race import Runner, Table, race, wanted
 
 COUNT = 2000
+TITLE = f"Everyday types: decoding and converting {COUNT:,} values"
 # Given a library, the annotation of one value.
 Annotate = Callable[[Any], Any]
 _FIELDS = {"id": int, "name": str, "email": str, "score": float, "active": bool}
@@ -144,7 +145,7 @@ def _runner(library: Any, way: str, annotation: Any, values: list[Any]) -> Runne
 def race_everyday_decoding(seconds: float) -> None:
     import msgspec
 
-    table = Table(f"Everyday types: decoding and converting {COUNT:,} values")
+    table = Table(TITLE)
     for name, annotate, values in _cases():
         for way in "json", "msgpack", "convert":
             runners = {

@@ -1,8 +1,8 @@
-"""Races the model layer against the same models in pydantic, on JSON."""
+"""Races decoding with the model layer against the same models in pydantic, on JSON."""
 
 import random
 from collections.abc import Callable
-from datetime import UTC, datetime
+from datetime import datetime
 from typing import Annotated, Any, Literal
 
 import tercel
@@ -71,13 +71,10 @@ def _our_order(validated: bool) -> Any:
 
 def _their_order(validated: bool) -> Any:
     """pydantic cannot flatten, so the address's fields are the order's own, its fastest form. It
-    reads a count of milliseconds by itself, and writes one by configuration, both in Rust."""
+    reads a count of milliseconds by itself."""
     import pydantic
 
-    def model(name: str, /, **fields: Any) -> Any:
-        config = pydantic.ConfigDict(ser_json_temporal="milliseconds")
-        return pydantic.create_model(name, __config__=config, **fields)
-
+    model = pydantic.create_model
     card = model("Card", kind=Literal["card"], last4=str, brand=str)
     transfer = model("Transfer", kind=Literal["transfer"], iban=str, days=int)
     email = Annotated[str, pydantic.AfterValidator(_lowered)] if validated else str
@@ -105,17 +102,12 @@ def race_models(seconds: float) -> None:
     for case, validated in ("decode", False), ("decode, 2 validators", True):
         ours = tercel.json.Decoder(list[_our_order(validated)])  # type: ignore[misc]
         theirs = pydantic.TypeAdapter(list[_their_order(validated)])  # type: ignore[misc]
-        our_orders, their_orders = ours.decode(data), theirs.validate_json(data)
-        if our_orders[0].placed != their_orders[0].placed.astimezone(UTC):
+        if ours.decode(data)[0].placed != theirs.validate_json(data)[0].placed:
             raise AssertionError("the two models read different times")
         runners = {"tercel": _runner(ours.decode, data)}
         runners["pydantic"] = _runner(theirs.validate_json, data)
         if wanted(case):
             table.add(case, race(runners, seconds), 3)
-        runners = {"tercel": _runner(tercel.json.encode, our_orders)}
-        runners["pydantic"] = _runner(theirs.dump_json, their_orders)
-        if not validated and wanted("encode"):
-            table.add("encode", race(runners, seconds), 3)
 
     table = Table("A union by a literal field, against a tagged one", ours=["literal"])
     payments = [order["payment"] for order in tercel.json.decode(data)]

@@ -1,4 +1,4 @@
-"""Drop-ins for other libraries: `orjson`, `json`, and `install` for code you cannot edit."""
+"""Drop-ins for other libraries: `orjson`, `json`, `msgpack`, and `install` for others' code."""
 
 from __future__ import annotations
 
@@ -9,7 +9,11 @@ if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
 
-_DROP_INS = {"msgspec": "tercel", "orjson": "tercel.compat.orjson"}
+_DROP_INS = {
+    "msgspec": "tercel",
+    "orjson": "tercel.compat.orjson",
+    "msgpack": "tercel.compat.msgpack",
+}
 
 
 class _Submodules:
@@ -49,20 +53,22 @@ def _is_installed(name: str) -> bool:
 
 
 def install(*names: str) -> None:
-    """Make `import msgspec` or `import orjson` give tercel's modules, for the rest of the process.
+    """Make importing msgspec, orjson or msgpack give tercel's module, for the rest of the process.
 
-    With no names, it does so for both. Call it before anything imports the real package: after that
-    it raises RuntimeError and changes nothing. Calling it again is harmless.
+    With no names, it does so for msgspec and orjson. Call it before anything imports the real
+    package: after that it raises RuntimeError and changes nothing. Calling it again is harmless.
     """
     from importlib import import_module
 
-    names = names or tuple(_DROP_INS)
+    names = names or ("msgspec", "orjson")
     for name in names:
         if not isinstance(name, str):
             raise TypeError(f"Give each name as a str of its own, got {type(name).__name__}")
         if name not in _DROP_INS:
-            known = " and ".join(map(repr, _DROP_INS))
-            raise ValueError(f"tercel can be installed as {known}, not as {name!r}")
+            raise ValueError(
+                f"tercel can be installed as 'msgspec' and 'orjson', not as {name!r}. "
+                "It can also be installed as 'msgpack', if that is named."
+            )
         if sys.modules.get(name) is not None and not _is_installed(name):
             raise RuntimeError(
                 f"{name} is already imported, and the modules that hold it would keep it. Call "
@@ -75,11 +81,12 @@ def install(*names: str) -> None:
 
 if TYPE_CHECKING:
     from . import json as json
+    from . import msgpack as msgpack
     from . import orjson as orjson
 else:
 
     def __getattr__(name):
-        if name not in ("json", "orjson"):
+        if name not in ("json", "msgpack", "orjson"):
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
 

@@ -1,0 +1,107 @@
+"""msgpack's classes for extension types."""
+
+from __future__ import annotations
+
+import struct
+from collections import namedtuple
+from datetime import UTC, datetime, timedelta
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Self
+
+__all__ = ["ExtType", "Timestamp"]
+
+_BILLION = 10**9
+_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# The form of 8 bytes has this many bits of seconds, beneath the nanoseconds.
+_SECOND_BITS = 34
+_WIDE_FORM = struct.Struct(">Iq")
+
+
+class ExtType(namedtuple("ExtType", ["code", "data"])):
+    """A value of an application's own type: a code from 0 to 127, and bytes."""
+
+    def __new__(cls, code: int, data: bytes) -> Self:
+        if not isinstance(code, int):
+            raise TypeError("code must be int")
+        if not isinstance(data, bytes):
+            raise TypeError("data must be bytes")
+        if code < 0 or code > 127:
+            raise ValueError("code must be 0~127")
+        return tuple.__new__(cls, (code, data))
+
+
+class Timestamp:
+    """An instant, as whole seconds from 1970 in UTC and the nanoseconds after those."""
+
+    __slots__ = ("nanoseconds", "seconds")
+
+    def __init__(self, seconds: int, nanoseconds: int = 0) -> None:
+        if not isinstance(seconds, int):
+            raise TypeError("seconds must be an integer")
+        if not isinstance(nanoseconds, int):
+            raise TypeError("nanoseconds must be an integer")
+        if nanoseconds < 0 or nanoseconds >= _BILLION:
+            raise ValueError("nanoseconds must be a non-negative integer less than 999999999.")
+        self.seconds, self.nanoseconds = seconds, nanoseconds
+
+    def __repr__(self) -> str:
+        return f"Timestamp(seconds={self.seconds}, nanoseconds={self.nanoseconds})"
+
+    def __eq__(self, other: object) -> bool:
+        return (
+            isinstance(other, Timestamp)
+            and type(other) is type(self)
+            and (self.seconds, self.nanoseconds) == (other.seconds, other.nanoseconds)
+        )
+
+    def __hash__(self) -> int:
+        return hash((self.seconds, self.nanoseconds))
+
+    @staticmethod
+    def from_bytes(b: bytes) -> Timestamp:
+        """Read the data of the extension type -1, which is 4, 8 or 12 bytes."""
+        if len(b) == _WIDE_FORM.size:
+            return Timestamp(*reversed(_WIDE_FORM.unpack(b)))
+        if len(b) not in (4, 8):
+            raise ValueError(
+                "Timestamp type can only be created from 32, 64, or 96-bit byte objects"
+            )
+        return Timestamp(*reversed(divmod(int.from_bytes(b), 1 << _SECOND_BITS)))
+
+    def to_bytes(self) -> bytes:
+        """The data of the extension type -1, in its shortest form."""
+        if not 0 <= self.seconds < 1 << _SECOND_BITS:
+            return _WIDE_FORM.pack(self.nanoseconds, self.seconds)
+        word = self.nanoseconds << _SECOND_BITS | self.seconds
+        return word.to_bytes(8 if word >> 32 else 4)
+
+    @staticmethod
+    def from_unix(unix_sec: float) -> Timestamp:
+        """The instant that many seconds from 1970."""
+        whole, fraction = divmod(unix_sec, 1)
+        return Timestamp(int(whole), int(fraction * _BILLION))
+
+    def to_unix(self) -> float:
+        """The seconds from 1970."""
+        return self.seconds + self.nanoseconds / _BILLION
+
+    @staticmethod
+    def from_unix_nano(unix_ns: int) -> Timestamp:
+        """The instant that many nanoseconds from 1970."""
+        return Timestamp(*divmod(unix_ns, _BILLION))
+
+    def to_unix_nano(self) -> int:
+        """The nanoseconds from 1970."""
+        return self.seconds * _BILLION + self.nanoseconds
+
+    @staticmethod
+    def from_datetime(dt: datetime) -> Timestamp:
+        """The instant of a datetime. A naive one is in local time."""
+        elapsed = (dt if dt.tzinfo else dt.astimezone()) - _UNIX_EPOCH
+        return Timestamp(elapsed.days * 86400 + elapsed.seconds, elapsed.microseconds * 1000)
+
+    def to_datetime(self) -> datetime:
+        """The datetime in UTC, floored to microseconds."""
+        return _UNIX_EPOCH + timedelta(seconds=self.seconds, microseconds=self.nanoseconds // 1000)

@@ -1,8 +1,9 @@
 """A JSON response for Django."""
 
-from functools import partial
+from collections.abc import Callable
+from functools import partial, wraps
 from json import JSONEncoder
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from ._core import Struct
 from ._extras import needing
@@ -16,6 +17,29 @@ with needing("django"):
 __all__ = ["JsonResponse"]
 
 
+_Init = TypeVar("_Init", bound=Callable[..., None])
+_NOT_GIVEN: Any = object()
+
+
+def _noting_absent_safe(init: _Init) -> _Init:
+    """Tells a `safe` that was left out from `safe=True`, and keeps the signature as it reads."""
+
+    @wraps(init)
+    def noting(self: Any, *args: Any, **kwargs: Any) -> None:
+        if len(args) < 3:
+            kwargs.setdefault("safe", _NOT_GIVEN)
+        init(self, *args, **kwargs)
+
+    return cast(_Init, noting)
+
+
+class _Object(dict[str, Any]):
+    """Takes a Struct past Django's check that the data is a dict."""
+
+    def __init__(self, struct: Struct) -> None:
+        self.struct = struct
+
+
 class _Encoder:
     """Does the work of a `JSONEncoder`, with its settings and its `default`."""
 
@@ -23,6 +47,7 @@ class _Encoder:
         self._model = cls(**params)
 
     def encode(self, obj: Any) -> str:
+        obj = obj.struct if isinstance(obj, _Object) else obj
         model, cls = self._model, type(self._model)
         default = partial(default_or_ours, model.default)
         if cls.encode is not JSONEncoder.encode or cls.iterencode is not JSONEncoder.iterencode:
@@ -47,6 +72,7 @@ class JsonResponse(http.JsonResponse):
     `safe` admits a Struct that is written as an object, as it does a dict.
     """
 
+    @_noting_absent_safe
     def __init__(
         self,
         data: Any,
@@ -55,6 +81,10 @@ class JsonResponse(http.JsonResponse):
         json_dumps_params: dict[str, Any] | None = None,
         **kwargs: Any,
     ) -> None:
-        is_object = isinstance(data, Struct) and not data.__struct_config__.array_like
+        if isinstance(data, Struct) and not data.__struct_config__.array_like:
+            data = _Object(data)
+        # A Django that deprecates the argument warns of any value for it.
+        if safe is not _NOT_GIVEN:
+            kwargs["safe"] = safe
         make_encoder: Any = partial(_Encoder, encoder or JSONEncoder)
-        super().__init__(data, make_encoder, safe and not is_object, json_dumps_params, **kwargs)
+        super().__init__(data, make_encoder, json_dumps_params=json_dumps_params, **kwargs)

@@ -116,3 +116,18 @@ def test_a_view():
 
     with override_settings(ROOT_URLCONF=Urls, ALLOWED_HOSTS=["testserver"]):
         assert Client().get("/").json() == {"text": "Yes", "when": "2020-01-02T03:04:05.678901Z"}
+
+
+def test_safe_is_passed_on_only_if_it_is_given(monkeypatch):
+    calls = []
+    monkeypatch.setattr(
+        "django.http.JsonResponse.__init__",
+        lambda self, data, encoder, *others, **named: calls.append(
+            (others, named.get("safe", ...))
+        ),
+    )
+    JsonResponse({})
+    JsonResponse(tercel.defstruct("Empty", [])())
+    JsonResponse([], safe=False)
+    JsonResponse({}, None, True)
+    assert calls == [((), ...), ((), ...), ((), False), ((), True)]

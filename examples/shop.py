@@ -2,12 +2,13 @@
 
 from datetime import UTC, datetime
 from decimal import Decimal
+from itertools import islice
 from typing import Annotated
 
 from fastapi import FastAPI, HTTPException
 
-from tercel import Meta, Struct
-from tercel.starlette import JSONResponse, StreamingJSONResponse, add_schemas, body
+from tercel import Meta, Struct, field
+from tercel.starlette import StreamingJSONResponse, install, query
 
 
 class Item(Struct):
@@ -30,27 +31,48 @@ class Receipt(Struct):
     order: Order
 
 
-app = FastAPI(title="Shop", default_response_class=JSONResponse)
-add_schemas(app)
-receipts: dict[int, Receipt] = {}
+class Sale(Receipt):
+    """What the shop keeps. A route that is declared to return a Receipt sends no more than that."""
+
+    margin: Decimal = field(secret=True)
 
 
-@app.post("/orders", status_code=201, response_model=None)
-async def place_order(order: Annotated[Order, body(Order, max_size=64 << 10)]) -> Receipt:
+class Search(Struct):
+    customer: str | None = None
+    limit: Annotated[int, Meta(ge=1, le=100)] = 20
+
+
+class Problem(Struct):
+    detail: str
+
+
+app = FastAPI(title="Shop")
+install(app, max_size=64 << 10)
+sales: dict[int, Sale] = {}
+
+
+@app.post("/orders", status_code=201)
+async def place_order(order: Order) -> Receipt:
     total = sum((item.price * item.count for item in order.items), Decimal())
-    number = len(receipts) + 1
-    receipts[number] = Receipt(number, datetime.now(UTC), total, order)
-    return receipts[number]
+    number = len(sales) + 1
+    sales[number] = Sale(number, datetime.now(UTC), total, order, margin=total / 5)
+    return sales[number]
 
 
-@app.get("/orders/{number}")
-async def show_order(number: int) -> JSONResponse:
-    if number not in receipts:
+@app.get("/orders/{number}", responses={404: {"model": Problem}})
+async def show_order(number: int) -> Receipt:
+    if number not in sales:
         raise HTTPException(404, f"There is no order {number}")
-    # Returning the response itself spares FastAPI's own pass over the value.
-    return JSONResponse(receipts[number])
+    return sales[number]
+
+
+@app.get("/receipts")
+async def find_receipts(search: Annotated[Search, query(Search)]) -> list[Receipt]:
+    found = (sale for sale in sales.values() if search.customer in (None, sale.order.customer))
+    return list(islice(found, search.limit))
 
 
 @app.get("/orders")
-async def list_orders() -> StreamingJSONResponse:
-    return StreamingJSONResponse(list(receipts.values()), lines=True)
+async def export_receipts() -> StreamingJSONResponse:
+    receipts = [Receipt(s.number, s.placed, s.total, s.order) for s in sales.values()]
+    return StreamingJSONResponse(receipts, lines=True)

@@ -1,6 +1,5 @@
-"""JSON responses and typed request bodies, for Starlette and FastAPI."""
+"""Structs in FastAPI's routes; and responses and typed requests, for Starlette too."""
 
-import re
 import time
 from collections.abc import AsyncIterable, AsyncIterator, Collection, Iterable, Iterator, Mapping
 from importlib.util import find_spec
@@ -9,26 +8,35 @@ from typing import TYPE_CHECKING, Any
 from . import json
 from ._errors import DecodeError, ValidationError, with_others
 from ._extras import needing
-from ._integrations.web import dump_model
+from ._integrations.web import Unsupported, dump_model, plain_type_error
 from ._io.files import CHUNK_SIZE
 
 with needing("starlette"):
     from starlette import responses
     from starlette.background import BackgroundTask
-    from starlette.exceptions import HTTPException
     from starlette.requests import Request
 
+    from ._integrations import asgi
+    from ._integrations.parameters import Parameters
+
 if TYPE_CHECKING:
-    from fastapi import FastAPI
+    from fastapi import APIRouter, FastAPI
 
 _HAS_FASTAPI = find_spec("fastapi") is not None
 
-__all__ = ["JSONResponse", "StreamingJSONResponse", "add_schemas", "body"]
+__all__ = [
+    "JSONResponse",
+    "StreamingJSONResponse",
+    "add_schemas",
+    "body",
+    "form",
+    "headers",
+    "install",
+    "query",
+]
 
 # How long the items of a streamed array are gathered before they are sent.
 _GATHER_SECONDS = 0.02
-_JSON_TYPE = re.compile(r"application/([^;]+\+)?json\s*(;|$)", re.IGNORECASE)
-_FIELD_ERROR = re.compile(r"Object (missing required|contains unknown) field `(.*)`", re.DOTALL)
 
 
 def _fallback(obj: Any) -> Any:
@@ -36,12 +44,20 @@ def _fallback(obj: Any) -> Any:
     return json.encode(obj).decode() if obj is None or type(obj) is bool else dump_model(obj)
 
 
-_encode = json.Encoder(enc_hook=_fallback, nan="error").encode
+_encoder = json.Encoder(enc_hook=_fallback, nan="error")
+
+
+def _encode(content: Any) -> bytes:
+    try:
+        return _encoder.encode(content)
+    except Unsupported as error:
+        raise plain_type_error(error) from None
+
 
 if _HAS_FASTAPI:
-    from ._integrations import fastapi as _fastapi
+    from ._integrations import fastapi_dependencies
 
-    _fastapi.teach_structs(_encode)
+    fastapi_dependencies.teach_structs(_encode)
 
 
 class JSONResponse(responses.JSONResponse):
@@ -116,73 +132,87 @@ class StreamingJSONResponse(responses.StreamingResponse):
         )
 
 
-def _detail(error: ValidationError) -> dict[str, Any]:
-    """One entry of FastAPI's `detail`, which places a missing field at the field itself."""
-    steps = [step if type(step) is int else str(step) for step in error.path]
-    message = str(error).rpartition(" - at `")[0] if steps else ""
-    message, kind = message or str(error), "value_error"
-    if about_field := _FIELD_ERROR.fullmatch(message):
-        kind = "missing" if about_field[1] == "missing required" else "extra_forbidden"
-        steps.append(about_field[2])
-    return {"type": kind, "loc": ["body", *steps], "msg": message}
+def _body_detail(error: ValidationError) -> dict[str, Any]:
+    """`body` has three kinds of error, which its clients may rely on."""
+    detail = asgi.detail_of(error, "body")
+    kind = detail["type"] if detail["type"] in ("missing", "extra_forbidden") else "value_error"
+    return {"type": kind, "loc": list(detail["loc"]), "msg": detail["msg"]}
 
 
-def _refusal(request: Request, status: int, detail: Any) -> Exception:
-    if _HAS_FASTAPI and _fastapi.serves(request):
-        return _fastapi.refusal(status, detail)
-    # Starlette's own handler sends the detail as it is.
-    text = _encode({"detail": detail}).decode()
-    return HTTPException(status, text, {"content-type": "application/json"})
-
-
-async def _read(request: Request, max_size: int | None) -> bytes:
-    # A page on another site can post any other type with the user's cookies, and ask no one.
-    if "origin" in request.headers and not _JSON_TYPE.match(
-        request.headers.get("content-type", "")
-    ):
-        raise _refusal(request, 415, "The Content-Type must be application/json")
-    if max_size is None:
-        return await request.body()
-    declared = request.headers.get("content-length", "")
-    if not (declared.isdecimal() and float(declared) > max_size):
-        chunks, size = [], 0
-        async for chunk in request.stream():
-            if (size := size + len(chunk)) > max_size:
-                break
-            chunks.append(chunk)
-        else:
-            # Where `Request.body` keeps it, for whatever reads it next.
-            request._body = b"".join(chunks)
-            return request._body
-    raise _refusal(request, 413, f"The body is larger than {max_size} bytes")
-
-
-def body(type: Any = Any, *, max_size: int | None = 10 << 20, **options: Any) -> Any:
+def body(type: Any = Any, *, max_size: int | None = asgi.MAX_SIZE, **options: Any) -> Any:
     """A dependency that gives the request's JSON body as `type`. `options` are a Decoder's.
 
     It answers 413 to more than `max_size` bytes, 400 to malformed JSON, and 422 with every invalid
     field. Without FastAPI, call it: `await body(User)(request)`.
     """
-    if max_size is not None and max_size < 1:
-        raise ValueError(f"`max_size` must be positive, got {max_size}")
+    asgi.check_max_size(max_size)
     decode = json.Decoder(type, **{"all_errors": True, **options}).decode
 
     async def read_body(request: Request) -> Any:
-        data = await _read(request, max_size)
+        asgi.refuse_cross_site(request)
+        data = await asgi.read_body(request, max_size)
         try:
             return decode(data)
         except ValidationError as error:
-            raise _refusal(request, 422, list(map(_detail, with_others(error)))) from error
+            details = list(map(_body_detail, with_others(error)))
+            raise asgi.refusal(request, 422, details) from error
         except DecodeError as error:
-            detail = {"type": "json_invalid", "loc": ["body", error.pos or 0], "msg": str(error)}
-            raise _refusal(request, 400, [detail]) from error
+            raise asgi.refusal(request, 400, asgi.malformed(error)) from error
 
-    return _fastapi.BodyDependency(read_body, type) if _HAS_FASTAPI else read_body
+    return fastapi_dependencies.Reader(read_body, type) if _HAS_FASTAPI else read_body
+
+
+def _dependency(parameters: Parameters) -> Any:
+    if not _HAS_FASTAPI:
+        return parameters.read
+    return fastapi_dependencies.Reader(parameters.read, parameters.type, parameters)
+
+
+def query(type: Any, **options: Any) -> Any:
+    """A dependency, like `body`, that gives the query string as the model `type`.
+
+    Text is parsed as with `strict=False`, and a list field takes each value of its key. It answers
+    422 with every invalid field. `options` are those of `convert`.
+    """
+    return _dependency(Parameters(type, "query", options))
+
+
+def form(type: Any, *, max_size: int | None = asgi.MAX_SIZE, **options: Any) -> Any:
+    """Like `query`, for a URL-encoded or multipart form of at most `max_size` bytes.
+
+    A checkbox's `on` is True, and an empty input counts as absent unless its field is a `str`.
+    """
+    return _dependency(Parameters(type, "body", options, max_size=max_size))
+
+
+def headers(type: Any, **options: Any) -> Any:
+    """Like `query`, for headers. The field `user_agent` takes `User-Agent`, in any case."""
+    return _dependency(Parameters(type, "header", options))
+
+
+def install(
+    app_or_router: "FastAPI | APIRouter", *, max_size: int | None = asgi.MAX_SIZE, **options: Any
+) -> None:
+    """Lets the routes that are added from now on take and return Structs, like pydantic models.
+
+    Call it on the app and on each APIRouter. `max_size` and `options` are those of `body`.
+    """
+    if not _HAS_FASTAPI:
+        raise TypeError("`install` needs a FastAPI app or an APIRouter; use `body` with Starlette")
+    asgi.check_max_size(max_size)
+    fastapi_dependencies.check_extension_points()
+    from ._integrations import fastapi_routes
+
+    fastapi_routes.install(app_or_router, max_size, options)
 
 
 def add_schemas(app: "FastAPI", **options: Any) -> None:
-    """Puts the type of each `body` in a FastAPI app's OpenAPI document, and the return annotation
-    of each route with `response_model=None`. `options` go to `json.schema_components`."""
+    """Puts the type of each `body`, `query`, `form` and `headers` in a FastAPI app's OpenAPI
+    document, and the return annotation of each route with `response_model=None`. `options` go to
+    `json.schema_components`."""
     if not _HAS_FASTAPI:
         raise TypeError("Only a FastAPI app has an OpenAPI document")
-    _fastapi.add_schemas(app, options)
+    from ._integrations import fastapi_openapi
+
+    documenter = fastapi_openapi.attach(app)
+    documenter.options, documenter.describes_returns = options, True

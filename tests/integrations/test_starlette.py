@@ -366,6 +366,9 @@ def test_the_example_under_uvicorn():
             assert (placed.status_code, placed.json()["total"]) == (201, "3.30")
             assert client.get("/orders/1").content == placed.content
             assert client.get("/orders").content == placed.content + b"\n"
+            assert "margin" not in placed.json()
+            assert client.get("/receipts?customer=ada").json() == [placed.json()]
+            assert client.get("/receipts?limit=0").status_code == 422
             assert client.get("/orders/2").status_code == 404
             assert client.post("/orders", content=b"{").status_code == 400
             assert len(client.post("/orders", json={"items": [{}]}).json()["detail"]) == 3

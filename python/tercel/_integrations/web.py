@@ -11,8 +11,16 @@ Hook = Callable[[Any], Any]
 _decode = json.Decoder(allow_nan=True).decode
 
 
-class _Unsupported(TypeError, NotImplementedError):
+class Unsupported(TypeError, NotImplementedError):
     """A hook's refusal to tercel, which may yet take the object, and a TypeError to its caller."""
+
+
+def plain_type_error(refusal: Unsupported) -> TypeError:
+    """What a caller gets for an object that nothing could encode."""
+    error = TypeError(*refusal.args)
+    for note in getattr(refusal, "__notes__", ()):
+        error.add_note(note)
+    return error
 
 
 def dump_model(obj: Any) -> Any:
@@ -20,7 +28,7 @@ def dump_model(obj: Any) -> Any:
     pydantic = sys.modules.get("pydantic")
     if pydantic and isinstance(obj, pydantic.BaseModel) and hasattr(obj, "model_dump"):
         return obj.model_dump(mode="json", by_alias=True)
-    raise _Unsupported(f"Object of type {type(obj).__name__} is not JSON serializable")
+    raise Unsupported(f"Object of type {type(obj).__name__} is not JSON serializable")
 
 
 def default_or_ours(default: Hook, obj: Any) -> Any:
@@ -41,5 +49,5 @@ def default_or_ours(default: Hook, obj: Any) -> Any:
 
     try:
         return _decode(json.encode(obj, enc_hook=hook, nan="literal"))
-    except _Unsupported:
+    except Unsupported:
         raise refusals[-1] from None

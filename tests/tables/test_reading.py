@@ -115,6 +115,13 @@ def test_threads_take_nearly_all_of_a_binary_stream(fmt, monkeypatch):
     assert sum(parsed) < 100
 
 
+def test_records_that_are_longer_than_a_block(fmt):
+    rows = [Row(id, "x" * size) for id, size in enumerate([1, 2_500_000, 1, 1, 300_000] * 2)]
+    chunks = [fmt.encode(row) + b"\n" * (fmt.name == "json") for row in rows]
+    table = fmt.load_batches(chunks, Row).read_all()
+    assert table.to_pylist() == list(map(tercel.structs.asdict, rows))
+
+
 def test_what_needs_python_runs_once_for_each_record(fmt):
     seen, numbers = [], itertools.count()
 

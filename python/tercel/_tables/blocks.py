@@ -27,8 +27,8 @@ def _cut(held: list[bytes], find_cut: FindCut | None) -> tuple[list[memoryview],
     *before, chunk = held
     if find_cut and len(chunk) > BLOCK_SIZE // 2:
         # Only the start of a large chunk is copied, to complete the record that the last one began.
-        first, last = find_cut(chunk[: min(_HEAD_SIZE, BLOCK_SIZE // 2)]), find_cut(chunk)
-        if 0 < first <= last:
+        first = find_cut(chunk[: min(_HEAD_SIZE, BLOCK_SIZE // 2)])
+        if 0 < first <= (last := first and find_cut(chunk)):
             head = b"".join([*before, chunk[:first]])
             return [memoryview(head), memoryview(chunk)[first:last]], chunk[last:]
     data = b"".join(held)

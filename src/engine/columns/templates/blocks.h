@@ -115,24 +115,31 @@ static void fill_block(tc_table *table, tc_span block) {
     }
 }
 
-/* Tries each byte of ever longer tails, until a few records in a row start there. */
+/* Whether the byte at `start` could open a record. */
+TC_INLINE bool may_open_record(tc_reader *r, tc_cursor start, tc_cursor end) {
+    tc_token first;
+    /* Text that has no size would be read to its end, from each of its bytes. */
+    if (!start_message(r, start, tc_reader_dialect.missing_end ? start + 1 : end)) return false;
+    next_token(r, start, &first);
+    bool is_map = table_of(&r->d)->root.takes == TC_TAKES_FIELDS;
+    return first.kind == (is_map ? TC_TOKEN_MAP : TC_TOKEN_SEQ);
+}
+
+/* Tries each byte of a short tail and then of a longer one, until a few records in a row start
+ * there. Records that are too long for that are cheap for the parser to frame. */
 static size_t find_cut(tc_table *table, tc_span block) {
-    enum { FIRST_TAIL = 2048, PROOF = 3, MOST_LONG_TRIALS = 256 };
+    enum { PROOF = 3, MOST_TRIALS = 256 };
+    static const size_t tails[] = {2 << 10, 64 << 10};
     quiet_reader quiet;
     tc_reader *r = open_quietly(&quiet, table, 0);
     tc_cursor end = block.data + block.size;
-    tc_token_kind opening = table->root.takes == TC_TAKES_FIELDS ? TC_TOKEN_MAP : TC_TOKEN_SEQ;
-    for (size_t tail = FIRST_TAIL; tail < 8 * block.size; tail *= 8) {
-        size_t trials = 0;
-        for (tc_cursor start = end - tc_min(tail, block.size);
-             start < end && trials < MOST_LONG_TRIALS; start++) {
-            tc_token first;
-            if (!start_message(r, start, end)) continue;
-            next_token(r, start, &first);
-            if (first.kind != opening) continue;
+    for (size_t i = 0; i < TC_COUNT_OF(tails); i++) {
+        tc_cursor start = end - tc_min(tails[i], block.size);
+        for (size_t trials = 0; start < end && trials < MOST_TRIALS; start++) {
+            if (!may_open_record(r, start, end)) continue;
             trials++;
             tc_cursor p = start;
-            for (int i = 0; p && i < PROOF; i++) p = fill_record(r, p, end);
+            for (int count = 0; p && count < PROOF; count++) p = fill_record(r, p, end);
             if (p) return (size_t)(p - block.data);
         }
     }

@@ -58,6 +58,14 @@ def test_every_layout_of_file():
     assert list(read_frame(["a.json", "b.cbor.gz"], Row).row_id.compute()) == [*range(10)] * 2
 
 
+def test_lines_with_a_path_are_cut_into_partitions():
+    tercel.json.dump_iter([{"rows": ROWS[:2]}] * 5, "a.jsonl")
+    options = {"at": "$.rows[*]", "lines": True}
+    frame, bag = read_frame("a.jsonl", Row, 300, **options), read("a.jsonl", Row, 300, **options)
+    assert frame.npartitions > 2
+    assert list(frame.row_id.compute()) == [row.row_id for row in bag] == [0, 1] * 5
+
+
 def test_errors_name_their_file():
     Path("a.jsonl").write_bytes(LINES + b"{}\n")
     with pytest.raises(tercel.ValidationError, match=rf"a\.jsonl, byte {len(LINES)}"):

@@ -182,6 +182,9 @@ def test_polars():
     for source in frame, frame.lazy():
         assert written(tercel.json, source) == frame.write_ndjson().encode()
     assert written(tercel.json, frame["a"][1:]) == b"null\n"
+    for odd in pl.Series([object()], dtype=pl.Object), pl.Series([[1]], dtype=pl.List(pl.Int128)):
+        with pytest.raises(TypeError, match="Column `odd`"):
+            written(tercel.json, pl.DataFrame({"odd": odd}))
 
 
 def test_duckdb():

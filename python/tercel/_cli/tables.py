@@ -178,7 +178,7 @@ def _write_records(source: Input, target: Format, output: Output, options: dict[
         if source.format.streams:
             decoder, feeder = source.open_stream(**options, type=type, allow_nan=True)
             reader = TableReader(source.format.module_name, decoder, source.max_size, ROWS, None)
-            batches = reader.batches(feeder, source.chunks, "infer", "lines" in options)
+            batches = reader.batches(feeder, source.chunks, "infer", source.at, "lines" in options)
         else:
             reader = TableReader("cbor", cbor.Decoder(type), None, ROWS, 1)
             batches = reader.batches_of(_values(source, **options))

@@ -129,7 +129,7 @@ class Partition:
         return text.startswith(b"[") and not _starts_with_lines(text)
 
     def __iter__(self) -> Iterator[Any]:
-        return self._read(iterate)
+        return self._read(lambda feeder, chunks, _: iterate(feeder, chunks))
 
     def table(self) -> Any:
         """The records as a pyarrow Table. Dask has the other processors busy with other tasks."""
@@ -139,7 +139,9 @@ class Partition:
 
         format = "json" if self.format == "jsonl" else self.format
         reader = TableReader(format, self.decoder, self.max_size, ROWS, 1)
-        batches = self._read(partial(reader.batches, compression="infer", lines=self.lines))
+        batches = self._read(
+            lambda feeder, chunks, at: reader.batches(feeder, chunks, "infer", at, self.lines)
+        )
         return Table.from_batches(list(batches), reader.schema)
 
     def with_rejects(self, read: Callable[["Partition"], Any]) -> tuple[Any, list[DecodeError]]:
@@ -153,8 +155,10 @@ class Partition:
 
         return read(replace(self, on_error=set_aside)), errors
 
-    def _read(self, consume: Callable[[Feeder, Iterator[bytes]], Iterator[Any]]) -> Iterator[Any]:
-        """`consume` is given a new feeder and its chunks."""
+    def _read(
+        self, consume: Callable[[Feeder, Iterator[bytes], Any], Iterator[Any]]
+    ) -> Iterator[Any]:
+        """`consume` is given a new feeder, its chunks, and the path that it follows."""
         locate = partial(locate_in_file, filename=self.name, read_from_start=self.start == 0)
         on_error = self.on_error
         options = {
@@ -168,7 +172,7 @@ class Partition:
                 is_array = may_be_array and self._holds_one_array()
                 at = ONLY_ARRAY if is_array else self.at
                 with closing(self._whole()) as chunks:
-                    yield from consume(self.decoder.feeder(at, **options), chunks)
+                    yield from consume(self.decoder.feeder(at, **options), chunks, at)
                 return
             with self._opened() as file:
                 first = self._first_line(file, self.end) if self.start else 0
@@ -176,11 +180,11 @@ class Partition:
                     return
                 file.seek(first)
                 feeder = (
-                    feeder_from(first, self.decoder, **options)
+                    feeder_from(first, self.decoder, at=self.at, **options)
                     if first
-                    else self.decoder.feeder(**options)
+                    else self.decoder.feeder(self.at, **options)
                 )
-                yield from consume(feeder, self._lines(file, first, self.end))
+                yield from consume(feeder, self._lines(file, first, self.end), self.at)
         except DecodeError as error:
             locate(error)
             raise

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 
 from .._core import ColumnBuilder, formats
-from .._errors import ValidationError
+from .._errors import DecodeError, ValidationError
 from .._io.inlet import after_reading, source_chunks
 from . import blocks
 from .arrays import wrapper
@@ -89,15 +89,15 @@ class TableReader:
         return block, batch, runs
 
     def batches(
-        self, feeder: Any, source: Any, compression: str | None, lines: bool
+        self, feeder: Any, source: Any, compression: str | None, at: Any, lines: bool
     ) -> Iterator[Any]:
-        """`feeder` must be new. An error comes after the rows before it."""
+        """`feeder` is new, and was given `at` and `lines`. An error comes after the rows before it."""
         find_cut, threads = None, 1
-        if self._is_fast and not feeder._has_path:
+        if self._is_fast and at is None:
             prober = ColumnBuilder(*self._settings)
             find_cut = blocks.after_last_line if self._is_text else prober.find_cut
             threads = self._threads
-        order = _Order(self, feeder._parser, lines and feeder._has_path)
+        order = _Order(self, feeder._parser, lines and at is not None)
         try:
             with closing(self._chunks(feeder, source, compression)) as chunks:
                 cut = blocks.blocks_of(chunks, find_cut)
@@ -105,7 +105,8 @@ class TableReader:
                     for block, batch, runs in results:
                         yield from order.go_through(block, batch, runs)
         except Exception as error:
-            feeder._explain(error)
+            if isinstance(error, DecodeError):
+                feeder._explain(error)
             yield from order.flush(True)
             raise
 
@@ -218,5 +219,7 @@ def load_batches(
 ) -> Any:
     reader = TableReader(format, decoder, stream_options["max_size"], rows, threads)
     feeder = decoder.feeder(compression=after_reading(compression), **stream_options)
-    batches = reader.batches(feeder, source, compression, stream_options["lines"])
+    batches = reader.batches(
+        feeder, source, compression, stream_options["at"], stream_options["lines"]
+    )
     return pa.RecordBatchReader.from_batches(reader.schema, batches)

@@ -21,6 +21,16 @@ def _from_pandas(frame: Any) -> Any:
     return pa.Table.from_arrays(arrays, [str(name) for name in frame.columns])
 
 
+def _check_polars(dtype: Any, name: str) -> None:
+    """polars exports an Object as its address, and a 128-bit int as a type that is not Arrow's."""
+    if dtype.base_type().__name__ in ("Object", "Int128", "UInt128"):
+        raise TypeError(f"Column `{name}` has the type {dtype}, which cannot be written")
+    for field in getattr(dtype, "fields", ()):
+        _check_polars(field.dtype, f"{name}.{field.name}")
+    if inner := getattr(dtype, "inner", None):
+        _check_polars(inner, name)
+
+
 def batches_in(table: Any) -> Iterator[Any]:
     if isinstance(table, pa.RecordBatch):
         yield table
@@ -36,6 +46,8 @@ def batches_in(table: Any) -> Iterator[Any]:
         for partition in table.partitions:
             yield from batches_in(partition.compute())
     elif is_table(table):
+        for name, dtype in table.schema.items() if is_from(table, "polars", "DataFrame") else ():
+            _check_polars(dtype, name)
         yield from pa.RecordBatchReader.from_stream(table)
     else:
         raise TypeError(f"A stream of record batches cannot also hold `{type(table).__name__}`")

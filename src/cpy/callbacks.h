@@ -69,6 +69,7 @@
     X(missing_default, "tercel._types.nodes", "MISSING")                           \
     X(uuid_unknown_safety, "tercel._types.stdlib", "UNKNOWN_SAFETY")               \
     X(decimal_as_float, "tercel._types.stdlib", "decimal_as_float")                \
+    X(bson_decimal_class, "tercel.bson", "Decimal128")                             \
     X(bson_to_decimal, "tercel.bson", "Decimal128.to_decimal")                     \
     X(bson_build, "tercel.bson._wire", "build")                                    \
     X(bson_describe, "tercel.bson._wire", "describe")                              \

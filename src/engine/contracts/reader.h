@@ -71,7 +71,7 @@ static PyObject *tc_read_special(tc_reader *r, tc_token token, int depth);
 
 /* The same for a node that makes `wanted`, in the bits of plan/plan.h. Where a value could be one
  * of two things, as a timestamp could be a datetime or an extension, that decides. */
-TC_INLINE PyObject *tc_read_native(tc_reader *r, tc_token token, uint32_t wanted, int depth);
+TC_INLINE PyObject *tc_read_native(tc_reader *r, tc_token token, tc_kinds wanted, int depth);
 
 /* Whether tc_read_special is sure to give a datetime for this token, unless it raises. */
 TC_INLINE bool tc_read_is_datetime(tc_token token);

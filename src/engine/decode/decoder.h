@@ -2,6 +2,7 @@
 #ifndef TC_ENGINE_DECODE_DECODER_H
 #define TC_ENGINE_DECODE_DECODER_H
 
+#include "cpy/callbacks.h"
 #include "cpy/numbers.h"
 #include "cpy/stdlib.h"
 #include "engine/decode/shapes.h"
@@ -35,6 +36,8 @@ typedef struct {
     /* The byte that a value from inside a container needs in order to stand alone, or 0. May be
      * NULL. */
     uint8_t (*missing_end)(const uint8_t *start, const uint8_t *end);
+    /* The format's own class for decimals, and what makes a Decimal of one. Both may be NULL. */
+    tc_callback *decimal_class, *to_decimal;
 } tc_dialect;
 
 enum { TC_MOST_ERRORS = 100 };

@@ -18,8 +18,13 @@ typedef struct {
 
 #define TC_READER_TITLE "BSON data"
 enum { TC_READS_TEXT = false, TC_MAPS_AS_KEYS = false };
-TC_UNUSED static const tc_dialect tc_reader_dialect = {
-    .null_name = "null", .has_text_keys = true, .freezes_keys = true, .raw_is_map = true};
+TC_UNUSED static const tc_dialect tc_reader_dialect = {.null_name = "null",
+                                                       .has_text_keys = true,
+                                                       .freezes_keys = true,
+                                                       .raw_is_map = true,
+                                                       .decimal_class =
+                                                           TC_CALLBACK(bson_decimal_class),
+                                                       .to_decimal = TC_CALLBACK(bson_to_decimal)};
 
 #include "engine/contracts/reader.h"
 #include "formats/bson/scanner.h"

@@ -76,8 +76,8 @@ TC_UNUSED static PyObject *tc_read_special(tc_reader *r, tc_token token, int dep
     return tc_uuid_new(data + 1);
 }
 
-TC_INLINE PyObject *tc_read_native(tc_reader *r, tc_token token, uint32_t wanted, int depth) {
-    uint32_t usual = token.code == TC_BSON_DATETIME ? TC_DATETIME : TC_UUID;
+TC_INLINE PyObject *tc_read_native(tc_reader *r, tc_token token, tc_kinds wanted, int depth) {
+    tc_kinds usual = token.code == TC_BSON_DATETIME ? TC_DATETIME : TC_UUID;
     PyObject *value = wanted & TC_NATIVE && !(wanted & usual) ? read_as_class(r, token, depth)
                                                               : tc_read_special(r, token, depth);
     if (value && token.code == TC_BSON_DECIMAL128 && wanted & (TC_DECIMAL | TC_FLOAT))

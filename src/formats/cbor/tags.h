@@ -218,7 +218,7 @@ TC_UNUSED static PyObject *tc_read_special(tc_reader *r, tc_token token, int dep
     return integer;
 }
 
-TC_INLINE PyObject *tc_read_native(tc_reader *r, tc_token token, TC_UNUSED uint32_t wanted,
+TC_INLINE PyObject *tc_read_native(tc_reader *r, tc_token token, TC_UNUSED tc_kinds wanted,
                                    int depth) {
     return tc_read_special(r, token, depth);
 }

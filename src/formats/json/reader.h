@@ -166,7 +166,7 @@ TC_UNUSED static PyObject *tc_read_special(tc_reader *r, tc_token token, TC_UNUS
     return value ? value : tc_decoder_blame_value(d, token.start);
 }
 
-TC_INLINE PyObject *tc_read_native(tc_reader *r, tc_token token, TC_UNUSED uint32_t wanted,
+TC_INLINE PyObject *tc_read_native(tc_reader *r, tc_token token, TC_UNUSED tc_kinds wanted,
                                    int depth) {
     return tc_read_special(r, token, depth);
 }

@@ -97,7 +97,7 @@ TC_INLINE bool tc_read_is_datetime(tc_token token) {
     return token.span.size > 0 && (int8_t)*token.span.data == TC_TIMESTAMP_CODE;
 }
 
-TC_INLINE PyObject *tc_read_native(tc_reader *r, tc_token token, uint32_t wanted, int depth) {
+TC_INLINE PyObject *tc_read_native(tc_reader *r, tc_token token, tc_kinds wanted, int depth) {
     if (token.span.size == 0 || (wanted & TC_DATETIME && tc_read_is_datetime(token)))
         return tc_read_special(r, token, depth);
     return tc_ext_new((int8_t)*token.span.data,

@@ -273,3 +273,8 @@ def test_python_code_runs_with_the_collector_on(monkeypatch):
         b"[1e20%s]" % (b" " * 2000), type=list[Annotated[float, Meta(multiple_of=0.1)]]
     )
     assert states == [True]
+
+
+def test_what_a_before_passes_on_is_checked_as_the_message_would_be(route):
+    prices = Annotated[list[Decimal], Before(lambda value: value)]
+    assert route([Decimal("1.50")], prices) == [Decimal("1.50")]

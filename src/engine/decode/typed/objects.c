@@ -347,7 +347,16 @@ TC_OUTLINE PyObject *from_object(tc_reader *r, const tc_node *node, PyObject *ob
     if (tc_is_any_dict(object) || PyAnySet_Check(object))
         return tc_typed_refuse_object(&r->d, node, object);
     PyObject *value = tc_typed_object(&r->d, node, object, &is_other);
-    return is_other ? from_other(r, node, object, depth) : value;
+    if (!is_other) return value;
+    /* A Before has been given it, and has passed it on. */
+    const tc_dialect *format = r->d.typed.dialect;
+    if (format->decimal_class && node->makes & (TC_DECIMAL | TC_FLOAT) &&
+        tc_class_is_base_of(format->decimal_class, Py_TYPE(object))) {
+        value = tc_callback_call(format->to_decimal, "(O)", object);
+        if (value) Py_SETREF(value, tc_typed_object(&r->d, node, value, &is_other));
+        return value;
+    }
+    return from_other(r, node, object, depth);
 }
 
 /* A message may refer to one container many times, at every level, so each is converted once. */

@@ -68,7 +68,7 @@ endforeach
 # These know nothing of Python, so they must not be given its header.
 plain_sources = shared_sources
 shared_sources = []
-foreach folder : ['cpy', 'io', 'plan', 'values', 'engine', 'formats', 'compat', 'module']
+foreach folder : ['cpy', 'io', 'plan', 'values', 'engine', 'formats', 'compat', 'compat/msgpack', 'module']
   subdir(folder)
 endforeach
 configure_file(output: 'tercel_config.h', configuration: config)

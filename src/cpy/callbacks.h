@@ -80,6 +80,13 @@
     X(cbor_simple_value, "tercel.cbor._values", "simple_value")                    \
     X(orjson_restate, "tercel.compat._orjson_errors", "restate")                   \
     X(orjson_as_objects, "tercel.compat._orjson_numpy", "as_objects")              \
+    X(msgpack_buffer_full, "tercel.compat.msgpack.exceptions", "BufferFull")       \
+    X(msgpack_extra_data, "tercel.compat.msgpack.exceptions", "ExtraData")         \
+    X(msgpack_format_error, "tercel.compat.msgpack.exceptions", "FormatError")     \
+    X(msgpack_out_of_data, "tercel.compat.msgpack.exceptions", "OutOfData")        \
+    X(msgpack_stack_error, "tercel.compat.msgpack.exceptions", "StackError")       \
+    X(msgpack_ext_type, "tercel.compat.msgpack.ext", "ExtType")                    \
+    X(msgpack_timestamp, "tercel.compat.msgpack.ext", "Timestamp")                 \
     X(struct_signature, "tercel.structs", "_signature")
 
 typedef struct {

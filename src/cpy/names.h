@@ -20,6 +20,7 @@
     X(items)                  \
     X(nanosecond)             \
     X(nanoseconds)            \
+    X(seconds)                \
     X(normalize)              \
     X(option)                 \
     X(value)                  \

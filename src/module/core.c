@@ -1,5 +1,6 @@
 /* The extension module, tercel._core. */
 #include "compat/drop_ins.h"
+#include "compat/msgpack/module.h"
 #include "cpy/callbacks.h"
 #include "cpy/internals.h"
 #include "cpy/names.h"
@@ -107,7 +108,7 @@ static int exec_module(PyObject *module) {
         PyModule_AddType(module, &tc_raw_type) < 0 || PyModule_AddType(module, &tc_buffer_type) < 0)
         return -1;
     return tc_bind_convert(module) < 0 || tc_bind_tables(module, isa_in_use) < 0 ||
-                   tc_compat_init(module, isa_in_use) < 0
+                   tc_compat_init(module, isa_in_use) < 0 || tc_msgpack_init(module, isa_in_use) < 0
                ? -1
                : tc_struct_init(module, tc_validate_as_own_class);
 }

@@ -19,6 +19,7 @@ import limits
 import models
 import peaks
 import refusals
+import routes
 import selecting
 import startup
 import streams
@@ -57,6 +58,7 @@ def main() -> None:
         "everyday-decode": lambda: everyday_decoding.race_everyday_decoding(args.seconds),
         "models": lambda: models.race_models(args.seconds),
         "errors": lambda: refusals.race_errors(args.seconds),
+        "fastapi": lambda: routes.race_routes(args.seconds),
         "structs": lambda: structs.race_operations(args.seconds),
         "arrays": lambda: arrays.race_arrays(args.seconds),
         "bon8": lambda: documents.race_bon8(read(), args.seconds),

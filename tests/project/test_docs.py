@@ -14,6 +14,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(r"^```python\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 # The packages whose modules are named otherwise.
 MODULES = {"attrs": "attr", "pymongo": "bson", "pyyaml": "yaml", "backports.zstd": "backports"}
+MODULES["djangorestframework"] = "rest_framework"
 
 
 def optional_modules():

@@ -56,14 +56,14 @@ def test_a_feeder_gives_back_the_memory_of_a_large_record(fmt):
     assert int(call_in_child(feed_one_large_record, fmt)) < 10
 
 
-def test_going_back_after_bad_lines_is_not_quadratic():
-    """Each opening line swallows all the rest. Read anew each time, that would be 200 GB."""
-    code = """if True:
-        import tercel
-        data = b"[\\n[" + b" " * 100 + b"]\\n,\\n"
-        print(sum(1 for _ in tercel.json.load_iter([data * 60_000], on_error=id)))
-    """
-    assert int(run_code(code)) == 60_000
+def test_going_back_after_bad_lines_has_an_allowance():
+    """Each opening line swallows all the rest, and reading that anew each time would be quadratic.
+    That the allowance has run out shows in a record of three lines being taken line by line."""
+    bad = b"[\n[" + b" " * 1000 + b"]\n,\n"
+    for count, read_as in (1, [[7]]), (300, [7]):
+        data = bad * 3 + b"[\n[7]\n]\n,\n" + bad * count
+        values = list(tercel.json.load_iter([data], on_error=id))
+        assert values == [[]] * 3 + [read_as] + [[]] * count
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="needs a timer")

@@ -9,14 +9,15 @@
 /* Of a record that is cut off or too large. */
 enum { LONGEST_RAW = 4096 };
 
-/* `end` is NULL for an error that is about no record. */
-static PyObject *locate(tc_stream *self, const uint8_t *start, const uint8_t *end, bool cut_off) {
+/* An error that is not `of_record` gets no `raw`, and no number but that of its line. */
+static PyObject *locate(tc_stream *self, const uint8_t *start, const uint8_t *end, bool cut_off,
+                        bool of_record) {
     const tc_plan *plan = (const tc_plan *)self->decoder->plan;
     if (plan && plan->has_secrets) tc_fault_withhold_input();
     if (!PyErr_ExceptionMatches(tc_errors.DecodeError)) return NULL;
     PyObject *error = PyErr_GetRaisedException();
     bool has_begun = self->by_lines || self->stage == IN_RECORD || self->stage == RECOVERING;
-    bool has_raw = end && !self->is_single;
+    bool has_raw = of_record && !self->is_single;
     PyObject *record = has_raw || self->by_lines
                            ? PyLong_FromUnsignedLongLong(self->record + !has_begun)
                            : Py_NewRef(Py_None);
@@ -32,7 +33,7 @@ static PyObject *locate(tc_stream *self, const uint8_t *start, const uint8_t *en
 
 PyObject *tc_stream_take_error(tc_stream *self, const uint8_t *start, const uint8_t *end,
                                bool cut_off) {
-    return locate(self, start, end, cut_off);
+    return locate(self, start, end, cut_off, true);
 }
 
 static void finish(const tc_stream *self, tc_fault *fault, const uint8_t *start) {
@@ -49,7 +50,7 @@ PyObject *tc_stream_error(tc_stream *self, PyObject *type, const uint8_t *at, co
     tc_fault_raise_v(&fault, type, at - start, format, arguments);
     va_end(arguments);
     finish(self, &fault, start);
-    return locate(self, start, start + tc_min((size_t)(end - start), LONGEST_RAW), true);
+    return locate(self, start, start + tc_min((size_t)(end - start), LONGEST_RAW), true, true);
 }
 
 PyObject *tc_stream_malformed(tc_stream *self, const uint8_t *at, const uint8_t *end) {
@@ -85,7 +86,7 @@ PyObject *tc_stream_missing_step(tc_stream *self, size_t level, const uint8_t *a
             tc_fault_index(&fault, (size_t)taken->index);
     }
     finish(self, &fault, at);
-    return locate(self, at, NULL, true);
+    return locate(self, at, at, true, false);
 }
 
 tc_outcome tc_stream_fail(PyObject *error) {

@@ -11,7 +11,6 @@ from .._core import Raw
 from .._errors import DecodeError, TruncatedError, ValidationError, locate_in_stream, with_others
 from .files import CHUNK_SIZE, is_path
 from .inlet import Inlet, after_reading, plain_chunks, source_chunks
-from .inlet import encoding_of as encoding_of
 from .paths import ONLY_ARRAY, parse_path
 from .streams import MAX_SIZE
 

@@ -83,7 +83,11 @@ static bool may_recurse(int depth) {
 
 /* Steals the value, which may be NULL after an error. */
 static uint8_t *write_instead(tc_encoder *e, uint8_t *p, PyObject *value, int depth) {
-    p = value && may_recurse(0) ? tc_compat_walk->walk.value(e, p, value, depth) : NULL;
+    /* One replacement takes little stack, and a container has its own check. */
+    bool is_first = e->has_room && call_of(e)->nested_defaults <= 1 && depth < TC_UNCHECKED_DEPTH;
+    p = value && (is_first || (e->has_room = may_recurse(0)))
+            ? tc_compat_walk->walk.value(e, p, value, depth)
+            : NULL;
     Py_XDECREF(value);
     return p;
 }
@@ -291,6 +295,8 @@ static uint8_t *write_object(tc_encoder *e, uint8_t *p, PyObject *object, int de
     const tc_walk *walk = &tc_compat_walk->walk;
     int flags = call_of(e)->flags;
     PyTypeObject *type = Py_TYPE(object);
+    const tc_class_slot *slot = tc_encoder_slot(e, type);
+    if (slot && slot->way == TC_WAY_UNKNOWN) return write_default(e, p, object, depth);
     if (type == &PyLong_Type) return write_int(e, p, object);
     if (type == &PyTuple_Type) {
         /* A tuple counts as a level, but is never the one too many. */
@@ -333,6 +339,9 @@ static int choose_way(tc_class_plan *plan, PyTypeObject *type) {
     } else if (defines(type, TC_NAME(__dataclass_fields__))) {
         if (!defines(type, TC_NAME(__slots__))) return tc_choose_public_attributes_way(plan, type);
         if (!type->tp_dictoffset) return tc_choose_dataclass_way(plan, type, true);
+    } else if (plan->kind > TC_KIND_STR && plan->kind != TC_KIND_DICT && type != &PyTuple_Type &&
+               type != &tc_fragment_type && !tc_is_numpy(type)) {
+        plan->way = TC_WAY_UNKNOWN;
     }
     return 0;
 }

@@ -188,6 +188,14 @@ TC_INLINE bool tc_ordered_dict_agrees(PyObject *dict) {
     return !node;
 }
 
+/* An empty dict with room for `count` keys that are not all strs. */
+TC_INLINE PyObject *tc_dict_with_room(TC_UNUSED size_t count) {
+#if TC_KNOWN_LAYOUTS
+    if (tc_internals()) return _PyDict_NewPresized((Py_ssize_t)count);
+#endif
+    return PyDict_New();
+}
+
 /* PySequence_List, for a set or a frozenset. */
 PyObject *tc_set_items(PyObject *set);
 

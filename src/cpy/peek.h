@@ -38,14 +38,22 @@ TC_INLINE void tc_time_fields(PyObject *time, tc_moment *moment) {
     moment->microsecond = PyDateTime_TIME_GET_MICROSECOND(time);
 }
 
-/* A datetime that is naive, or a fixed number of whole minutes from UTC. */
+/* The offset that a zoneinfo.ZoneInfo gives an exact datetime, borrowed from the zone. NULL for any
+ * other zone, and until tc_moment_get has seen one. */
+PyObject *tc_known_zone_offset(PyObject *zone, PyObject *datetime);
+
+/* An exact datetime that is naive, or whole minutes from UTC in a zone of the standard library's.
+ */
 TC_INLINE bool tc_datetime_peek(PyObject *datetime, tc_moment *moment) {
     *moment = (tc_moment){0};
     tc_datetime_fields(datetime, moment);
     PyObject *zone = PyDateTime_DATE_GET_TZINFO(datetime);
     if (zone == Py_None) return true;
-    if (Py_TYPE(zone) != tc_fixed_zone_class) return false;
-    PyObject *offset = ((tc_fixed_zone *)zone)->offset;
+    PyObject *offset;
+    if (tc_likely(Py_TYPE(zone) == tc_fixed_zone_class))
+        offset = ((tc_fixed_zone *)zone)->offset;
+    else if (!(offset = tc_known_zone_offset(zone, datetime)))
+        return false;
     int seconds = PyDateTime_DELTA_GET_SECONDS(offset);
     moment->aware = true;
     moment->offset =

@@ -29,9 +29,37 @@ static bool is_less_than_a_day(tc_instant length) {
            length.seconds + (length.microsecond > 0) > -TC_SECONDS_PER_DAY;
 }
 
+/* ZoneInfo.utcoffset, held for good. It is written in C, and for an exact datetime it only looks up
+ * a timedelta that the zone keeps, so it runs no Python code. */
+static PyMethodDescrObject *zone_info_offset;
+
+static void notice_zone_class(PyTypeObject *type) {
+    if (TC_FREE_THREADED || zone_info_offset || !tc_internals() ||
+        !PyType_HasFeature(type, Py_TPFLAGS_IMMUTABLETYPE) ||
+        strcmp(type->tp_name, "zoneinfo.ZoneInfo") != 0)
+        return;
+    PyObject *method = tc_type_lookup(type, TC_NAME(utcoffset));
+    if (method && Py_IS_TYPE(method, &PyMethodDescr_Type) && PyDescr_TYPE(method) == type)
+        zone_info_offset = (PyMethodDescrObject *)Py_NewRef(method);
+}
+
+PyObject *tc_known_zone_offset(PyObject *zone, PyObject *datetime) {
+    PyMethodDescrObject *method = zone_info_offset;
+    if (!method || !Py_IS_TYPE(zone, PyDescr_TYPE(method))) return NULL;
+    PyObject *arguments[] = {zone, datetime};
+    PyObject *offset = method->vectorcall((PyObject *)method, arguments, 2, NULL);
+    /* Only a lack of stack makes it fail, which tc_moment_get then meets and reports. */
+    if (!offset) PyErr_Clear();
+    bool is_kept = offset && Py_REFCNT(offset) > 1 && Py_IS_TYPE(offset, tc_time_types.timedelta) &&
+                   is_less_than_a_day(tc_timedelta_get(offset));
+    Py_XDECREF(offset);
+    return is_kept ? offset : NULL;
+}
+
 static int get_offset(PyObject *zone, PyObject *when, tc_moment *moment) {
     moment->aware = zone != Py_None;
     if (zone == Py_None || zone == PyDateTime_TimeZone_UTC) return 0;
+    notice_zone_class(Py_TYPE(zone));
     PyObject *offset = PyObject_CallMethodOneArg(zone, TC_NAME(utcoffset), when);
     if (!offset) return -1;
     int status = 0;

@@ -180,6 +180,7 @@ static PyObject *finish_text(tc_out *out, const uint8_t *p, const char *errors) 
         resize_result(out, used);
         return Py_XNewRef(out->bytes);
     }
+    tc_internals_notice_tracer();
     PyObject *str = tc_str_from_utf8(out->base, used);
     if (str || PyErr_Occurred()) return str;
     return PyUnicode_DecodeUTF8((const char *)out->base, (Py_ssize_t)used, errors);

@@ -14,6 +14,7 @@ from collections import OrderedDict, defaultdict, namedtuple
 from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal, localcontext
 from typing import Any, ClassVar
+from zoneinfo import ZoneInfo, available_timezones
 
 import pytest
 
@@ -24,6 +25,9 @@ from tercel.compat import orjson as compat_orjson
 
 # Any type_hooks forbid every way.
 PLAINLY = {"type_hooks": {complex: str}}
+
+ZONES = [ZoneInfo(name) for name in {"Europe/Oslo", "Asia/Kolkata"} & available_timezones()]
+ZONES.sort(key=str)
 
 
 class Text(str):
@@ -78,7 +82,7 @@ def leaf_makers(rng):
     def moment():
         minutes, seconds = rng.randint(-1439, 1439), rng.randint(-90, 90)
         zones = [timezone(timedelta(minutes=minutes)), timezone(timedelta(seconds=seconds))]
-        zone = rng.choice([None, UTC, *zones])
+        zone = rng.choice([None, UTC, *zones, *ZONES])
         value = datetime(2, 1, 1, tzinfo=zone) + timedelta(microseconds=rng.randrange(3 * 10**17))
         return value.replace(microsecond=rng.choice([0, 1, value.microsecond]))
 
@@ -226,7 +230,7 @@ def test_floats_in_batches_are_those_written_singly():
     assert tercel.json.encode(values) == b"[%s]" % b",".join(map(tercel.json.encode, values))
 
 
-@pytest.mark.parametrize("count", [2, 12, 13, 32, 33, 500])
+@pytest.mark.parametrize("count", [2, 16, 17, 64, 65, 500])
 def test_keys_are_sorted_as_python_sorts_them(count):
     rng = random.Random(count)
     for _ in range(20):
@@ -317,3 +321,30 @@ def test_to_builtins_makes_sound_dicts_of_repeated_keys():
     for each in copies:
         each["self"] = each
         assert (each.pop("a") in range(4), len(each), gc.is_tracked(each)) == (True, 2, True)
+
+
+@pytest.mark.skipif(not ZONES, reason="there is no time zone database")
+def test_zones_give_the_offset_of_each_moment():
+    start = datetime(2024, 10, 26, tzinfo=ZONES[-1])
+    values = [(start + timedelta(hours=n // 2)).replace(fold=n % 2) for n in range(120)]
+    assert json.loads(tercel.json.encode(values)) == [value.isoformat() for value in values]
+
+
+@pytest.mark.parametrize("define", [tercel.defstruct, dataclasses.make_dataclass])
+def test_a_run_of_models_notices_what_hooks_do_to_its_list(fmt, define):
+    cls = define("Row", ["a"])
+
+    def move(_):
+        rows.extend(range(1000))
+        del rows[3:]
+        rows[2] = "last"
+        return 0
+
+    rows = [cls(1), cls(...), cls(3)]
+    assert fmt.round_trip(rows, enc_hook=move) == [{"a": 1}, {"a": 0}, "last"]
+    rows = [cls(1), cls(...), cls(3)]
+    with pytest.raises(TypeError) as caught:
+        tercel.json.encode(rows)
+    assert caught.value.__notes__ == ["at `$[1].a`"]
+    with pytest.raises(tercel.EncodeError, match="changed size"):
+        fmt.dumps(rows, enc_hook=lambda _: rows.clear())

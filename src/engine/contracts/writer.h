@@ -14,10 +14,10 @@
  * engine/encode/templates/array.h.
  *
  * One with styles, such as indentation, defines TC_WRITES_STYLES, and one whose containers may run
- * Python code as they end defines TC_WRITES_OBJECTS and tc_write_object, which takes an int or a
- * float as it is; see engine/encode/templates/walk.h. One whose text may need escapes defines
- * TC_ESCAPES_TEXT as true, and one that spells a key just as it does a str, with no size before it,
- * TC_KEYS_ARE_AS_STRS.
+ * Python code as they end defines TC_WRITES_OBJECTS, tc_write_object, which takes an int or a float
+ * as it is, and tc_write_expect, which is shown each container before the walk begins it; see
+ * engine/encode/templates/walk.h. One whose text may need escapes defines TC_ESCAPES_TEXT as true,
+ * and one that spells a key just as it does a str, with no size before it, TC_KEYS_ARE_AS_STRS.
  *
  * Each function takes the cursor and returns the new one, or NULL with an exception set. At least
  * TC_OUT_SLACK bytes are free before each item, for its separator, a short key and a short scalar;
@@ -84,6 +84,11 @@ TC_INLINE uint8_t *tc_write_model_begin(tc_writer *w, uint8_t *p, tc_write_frame
 
 /* Stands in for tc_write_key_str, for a key of which `is_short` holds. */
 TC_INLINE uint8_t *tc_write_key_field(tc_writer *w, uint8_t *p, const tc_key *key);
+
+#ifdef TC_WRITES_TERSE_FIELDS
+/* That with tc_write_entry and tc_write_key_end, for a writer that can do better in one step. */
+TC_INLINE uint8_t *tc_write_terse_field(tc_writer *w, uint8_t *p, size_t index, const tc_key *key);
+#endif
 
 /* The bytes by which the canonical form orders a key, given as a str if keys are text, and as its
  * encoding if not. */

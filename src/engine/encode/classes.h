@@ -36,6 +36,8 @@ typedef enum {
     TC_WAY_STRUCT,
     TC_WAY_SLOTS,
     TC_WAY_ATTRIBUTES,
+    /* A class that the rules know nothing of, which goes straight to the hook. */
+    TC_WAY_UNKNOWN,
     /* No class has this one. It lets a key that is an int or a leaf be written as its value is. */
     TC_WAY_KEYS,
 } tc_way;
@@ -115,7 +117,7 @@ typedef struct {
 } tc_class_slot;
 
 /* The keys of a dict or a model that was sorted earlier in this call. */
-enum { TC_FEW_KEYS = 32, TC_REMEMBERED_ORDERS = 64 };
+enum { TC_FEW_KEYS = 64, TC_REMEMBERED_ORDERS = 64 };
 typedef struct {
     size_t count;
     PyObject *keys[TC_FEW_KEYS]; /* owned */

@@ -191,8 +191,9 @@ PyObject *tc_encoder_replace(tc_encoder *e, PyObject *object, tc_kind kind, int 
 }
 
 int tc_encoder_moment(tc_encoder *e, PyObject *object, tc_moment *moment) {
-    if (Py_IS_TYPE(object, tc_time_types.datetime) && tc_datetime_peek(object, moment)) return 0;
-    if (tc_moment_get_precise(object, moment) == 0) return 0;
+    bool is_datetime = Py_IS_TYPE(object, tc_time_types.datetime);
+    if (is_datetime && tc_datetime_peek(object, moment)) return 0;
+    if ((is_datetime ? tc_moment_get : tc_moment_get_precise)(object, moment) == 0) return 0;
     wrap_overflow(e);
     return -1;
 }

@@ -44,7 +44,21 @@ TC_INLINE bool precedes(const sort_item *a, const sort_item *b) {
     return compare_ranks(a->rank, b->rank) < 0;
 }
 
-static void sort_few(sort_item *items, size_t count) {
+enum { BLOCK = 16 };
+
+/* Each item's place is the count of the prefixes before its own, which takes no branch that could
+ * be mispredicted. Then only those with equal prefixes are out of order. */
+static void sort_block(sort_item *items, size_t count) {
+    sort_item unsorted[BLOCK];
+    memcpy(unsorted, items, count * sizeof *items);
+    for (size_t i = 0; i < count; i++) {
+        size_t place = 0;
+        uint64_t prefix = unsorted[i].prefix;
+        for (size_t j = 0; j < count; j++)
+            place +=
+                (size_t)(unsorted[j].prefix < prefix) + ((unsorted[j].prefix == prefix) & (j < i));
+        items[place] = unsorted[i];
+    }
     for (size_t i = 1; i < count; i++) {
         sort_item item = items[i];
         size_t place = i;
@@ -54,12 +68,12 @@ static void sort_few(sort_item *items, size_t count) {
     }
 }
 
-/* A stable merge sort, with room for half of the items in `spare`. A signal's handler may run, and
- * raise. */
+/* A stable merge sort, with room for half of the items in `spare`. With very many, a signal's
+ * handler may run, and raise. */
 static int sort_many(sort_item *items, size_t count, sort_item *spare) {
-    enum { BY_INSERTION = 12, BETWEEN_SIGNALS = 1 << 16 };
-    if (count <= BY_INSERTION) {
-        sort_few(items, count);
+    enum { BETWEEN_SIGNALS = 1 << 16 };
+    if (count <= BLOCK) {
+        sort_block(items, count);
         return 0;
     }
     size_t half = count / 2;
@@ -68,8 +82,15 @@ static int sort_many(sort_item *items, size_t count, sort_item *spare) {
     if (precedes(&items[half], &items[half - 1])) {
         memcpy(spare, items, half * sizeof *items);
         sort_item *left = spare, *right = items + half, *end = items + count;
-        while (left < spare + half)
-            *items++ = right < end && precedes(right, left) ? *right++ : *left++;
+        while (left < spare + half && right < end) {
+            /* Arithmetic in place of a branch, for the same reason. */
+            bool takes_right = precedes(right, left);
+            const sort_item *sides[] = {left, right};
+            *items++ = *sides[takes_right];
+            right += takes_right;
+            left += !takes_right;
+        }
+        memcpy(items, left, (size_t)(spare + half - left) * sizeof *items);
     }
     return count >= BETWEEN_SIGNALS ? PyErr_CheckSignals() : 0;
 }
@@ -100,12 +121,13 @@ void tc_encoder_sort_keys(tc_encoder *e, PyObject *const *keys, size_t stride, s
         memcpy(order, known->order, TC_FEW_KEYS);
         return;
     }
-    sort_item items[TC_FEW_KEYS];
+    sort_item items[TC_FEW_KEYS], spare[TC_FEW_KEYS / 2];
     for (size_t i = 0; i < count; i++) items[i] = item_of(keys[i * stride], i);
-    sort_few(items, count);
+    sort_many(items, count, spare);
     memset(order, 0, TC_FEW_KEYS);
     for (size_t i = 0; i < count; i++) order[i] = (uint8_t)items[i].index;
-    if (e->has_sorted && e->classes != &tc_empty_class_cache)
+    /* Keys that no other dict has will not come again. */
+    if (e->has_sorted && Py_REFCNT(keys[0]) > 1 && e->classes != &tc_empty_class_cache)
         remember_order(e->classes, known, keys, stride, count, order);
     e->has_sorted = true;
 }
@@ -150,9 +172,18 @@ PyObject *tc_pairs_sort(PyObject *pairs) {
 
 PyObject *tc_pairs_from_storage(PyObject *dict) {
     TC_LOCK(dict);
-    PyObject *pairs = PyList_New(0), *key, *value;
-    for (Py_ssize_t position = 0; pairs && PyDict_Next(dict, &position, &key, &value);)
-        if (PyList_Append(pairs, key) < 0 || PyList_Append(pairs, value) < 0) Py_CLEAR(pairs);
+    Py_ssize_t count = PyDict_GET_SIZE(dict), position = 0;
+    PyObject *pairs = PyList_New(2 * count);
+    /* Before 3.12, making the list may have run a collection, and so any code. */
+    if (pairs && tc_unlikely(PyDict_GET_SIZE(dict) != count)) {
+        Py_DECREF(pairs);
+        return tc_pairs_from_storage(dict);
+    }
+    tc_dict_entry entry;
+    for (Py_ssize_t i = 0; pairs && i < count && tc_dict_next(dict, &position, &entry); i++) {
+        PyList_SET_ITEM(pairs, 2 * i, Py_NewRef(entry.key));
+        PyList_SET_ITEM(pairs, 2 * i + 1, Py_NewRef(entry.value));
+    }
     return pairs;
 }
 

@@ -165,7 +165,7 @@ static tc_way way_of_subclass(tc_kind base_kind) {
     return base_kind == TC_KIND_STR     ? TC_WAY_STR
            : base_kind == TC_KIND_INT   ? TC_WAY_INT
            : base_kind == TC_KIND_FLOAT ? TC_WAY_FLOAT
-                                        : TC_WAY_NONE;
+                                        : TC_WAY_UNKNOWN;
 }
 
 int tc_choose_own_way(tc_class_plan *plan, PyTypeObject *type) {

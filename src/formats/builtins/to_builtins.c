@@ -20,6 +20,7 @@ static PyObject *build(tc_writer *w, const tc_options *options, PyObject *object
     settings.gathers_pairs = w->order != TC_ORDER_NONE;
     uint8_t *p = tc_encoder_open_with(&w->e, &settings);
     if (!p) return NULL;
+    tc_internals_notice_tracer();
     tc_write_start(w, false);
     PyObject *result = encode_record(w, p, object, 0) ? w->values[--w->count] : NULL;
     tc_encoder_close(&w->e, NULL);

@@ -79,11 +79,11 @@ TC_INLINE void tc_write_start(tc_writer *w, TC_UNUSED bool lines) {
     w->count = w->taken = w->keys_open = 0;
     w->tuple_is_next = false;
     w->known.in_use = 0;
-    /* These go through tc_write_special, which has the object and not just its value. */
+    /* tc_write_special must see whatever could be among `builtin_types`. */
     tc_inline_types *types = &w->e.inline_types;
-    types->tuple = types->bytes = NULL;
-    types->ways &= ~(TC_WAY(SEQUENCE) | TC_WAY(KEYS));
-    if (w->builtin_types) types->ways &= TC_CONTAINER_WAYS | TC_FIELD_WAYS | TC_WAY(STRUCT);
+    types->bytes = NULL;
+    if (w->builtin_types)
+        types->ways &= TC_CONTAINER_WAYS | TC_FIELD_WAYS | TC_WAY(STRUCT) | TC_WAY(UNKNOWN);
 }
 
 TC_INLINE uint8_t *tc_write_finish(TC_UNUSED tc_writer *w, uint8_t *p, TC_UNUSED bool lines) {
@@ -107,6 +107,10 @@ TC_INLINE uint8_t *tc_write_str(tc_writer *w, uint8_t *p, PyObject *str) {
 }
 TC_INLINE uint8_t *tc_write_object(tc_writer *w, uint8_t *p, PyObject *object) {
     return push(w, p, Py_NewRef(object));
+}
+
+TC_INLINE void tc_write_expect(tc_writer *w, PyObject *container) {
+    w->tuple_is_next = PyTuple_Check(container);
 }
 
 /* The text is put together at the cursor, which then goes back. */
@@ -158,9 +162,9 @@ TC_INLINE uint8_t *tc_write_special(tc_writer *w, uint8_t *p, PyObject *object, 
     switch (kind) {
     case TC_KIND_INT:
     case TC_KIND_FLOAT: return push(w, p, Py_NewRef(object));
-    case TC_KIND_SEQUENCE: w->tuple_is_next = PyTuple_Check(object); return tc_declined;
     case TC_KIND_ENUM: return push(w, p, tc_encoder_replace(&w->e, object, kind, depth));
     case TC_KIND_FORMED:
+    case TC_KIND_SEQUENCE:
     case TC_KIND_SET:
     case TC_KIND_DICT:
     case TC_KIND_STRUCT:
@@ -260,7 +264,7 @@ TC_OUTLINE PyObject *pop_dict(tc_writer *w, size_t count) {
         if (tc_likely(dict = dict_like(known, first))) w->count -= 2 * count;
         return dict;
     }
-    dict = PyDict_New();
+    dict = count && !PyUnicode_CheckExact(first[0]) ? tc_dict_with_room(count) : PyDict_New();
     for (size_t i = 0; dict && i < count; i++) {
         PyObject *key = first[2 * i];
         if (PyDict_SetItem(dict, key, first[2 * i + 1]) < 0) {
@@ -276,9 +280,22 @@ TC_OUTLINE PyObject *pop_dict(tc_writer *w, size_t count) {
     return dict;
 }
 
+/* Sorts the pairs on the stack if their keys are a few exact strs. */
+TC_OUTLINE bool sort_pairs(tc_writer *w, size_t count) {
+    tc_dict_entry unsorted[TC_FEW_KEYS], *pairs = (tc_dict_entry *)(w->values + w->count) - count;
+    uint8_t order[TC_FEW_KEYS];
+    if (count > TC_FEW_KEYS) return false;
+    for (size_t i = 0; i < count; i++)
+        if (!PyUnicode_CheckExact((unsorted[i] = pairs[i]).key)) return false;
+    tc_encoder_sort_keys(&w->e, &pairs->key, 2, count, order);
+    for (size_t i = 0; i < count; i++) pairs[i] = unsorted[order[i]];
+    return true;
+}
+
 TC_INLINE uint8_t *tc_write_map_end(tc_writer *w, uint8_t *p, tc_write_frame frame, size_t count) {
+    bool is_unsorted = frame && !sort_pairs(w, count);
     PyObject *dict = pop_dict(w, count);
-    return push(w, p, dict && frame ? sort_by_key(dict) : dict);
+    return push(w, p, dict && is_unsorted ? sort_by_key(dict) : dict);
 }
 
 TC_INLINE PyObject *tc_write_rank(PyObject *key) { return Py_NewRef(key); }

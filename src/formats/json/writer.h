@@ -24,6 +24,7 @@ typedef char tc_write_frame; /* nothing to remember */
 enum { TC_KEYS_ARE_TEXT = true, TC_COUNTS_COME_FIRST = false };
 #define TC_PRINTS_FLOATS true
 #define TC_ESCAPES_TEXT true
+#define TC_WRITES_TERSE_FIELDS
 #define TC_KEYS_ARE_AS_STRS true
 
 #include "engine/contracts/writer.h"
@@ -340,6 +341,22 @@ TC_INLINE uint8_t *tc_write_key_field(TC_UNUSED tc_writer *w, uint8_t *p, const 
     *p = '"';
     memcpy(p + 1, key->text, TC_SHORT_KEY);
     return put_byte(p + 1 + size, '"');
+}
+
+TC_INLINE uint8_t *tc_write_terse_field(TC_UNUSED tc_writer *w, uint8_t *p, size_t index,
+                                        const tc_key *key) {
+    size_t size = key->size;
+    *p = ',';
+    p += index > 0;
+    *p = '"';
+#if TC_VEC_SIZE == 32
+    /* gcc would make two moves of memcpy. */
+    tc_vec_store(p + 1, tc_vec_load(key->text));
+#else
+    memcpy(p + 1, key->text, TC_SHORT_KEY);
+#endif
+    memcpy(p + 1 + size, "\":", 2);
+    return p + 3 + size;
 }
 
 TC_INLINE uint8_t *tc_write_key_end(tc_writer *w, uint8_t *p) {

@@ -18,7 +18,10 @@ TC_INLINE bool key_is_leaf(tc_way way) {
     return TC_KEYS_ARE_TEXT ? texts >> way & 1 : tc_way_is_leaf(way);
 }
 
-TC_INLINE uint8_t *write_int_key(tc_writer *w, uint8_t *p, int64_t value) {
+TC_INLINE uint8_t *write_int_key(tc_writer *w, uint8_t *p, TC_UNUSED PyObject *key, int64_t value) {
+#ifdef TC_WRITES_OBJECTS
+    if (PyLong_CheckExact(key)) return tc_write_object(w, p, key);
+#endif
     if (!TC_KEYS_ARE_TEXT) return tc_write_int(w, p, value);
     /* A writer whose keys are as its strs makes nothing of the size. */
     return tc_write_ascii_end(w, tc_format_signed(tc_write_ascii_begin(w, p, 0), value), 0);
@@ -30,12 +33,12 @@ TC_INLINE uint8_t *encode_borrowed_key(tc_writer *w, uint8_t *p, PyObject *key) 
         return tc_declined;
     int64_t integer;
     if (PyLong_CheckExact(key))
-        return tc_int_get(key, &integer) ? write_int_key(w, p, integer) : tc_declined;
+        return tc_int_get(key, &integer) ? write_int_key(w, p, key, integer) : tc_declined;
     const tc_class_slot *slot = tc_encoder_slot(&w->e, Py_TYPE(key));
     tc_way way = tc_encoder_way(&w->e, slot);
     if (key_is_leaf(way)) return encode_leaf(w, p, key, slot);
     if ((way == TC_WAY_INT || way == TC_WAY_INT_ENUM) && tc_int_get(key, &integer))
-        return write_int_key(w, p, integer);
+        return write_int_key(w, p, key, integer);
     PyObject *value = way == TC_WAY_ENUM ? tc_early_attribute(key, TC_NAME(_value_)) : NULL;
     return value && PyUnicode_CheckExact(value) ? write_key(w, p, value) : tc_declined;
 }
@@ -59,19 +62,34 @@ static uint8_t *encode_key(tc_writer *w, uint8_t *p, PyObject *key, int depth) {
     return p;
 }
 
-/* One entry of a map, with any key. */
-static uint8_t *encode_entry(tc_writer *w, uint8_t *p, size_t index, PyObject *key, PyObject *value,
-                             int depth) {
-    Py_INCREF(key);
-    Py_INCREF(value);
-    if (!(p = make_room(w, p)) || !(p = tc_write_entry(w, p, index)) ||
-        !(p = encode_key(w, p, key, depth)))
+/* One entry of a map, with any key. Both may be borrowed. */
+TC_INLINE uint8_t *encode_entry_as(tc_writer *w, uint8_t *p, size_t index, tc_dict_entry entry,
+                                   int depth, bool terse) {
+    int64_t integer = 0;
+    bool is_str = PyUnicode_CheckExact(entry.key);
+    bool is_int = !is_str && (!TC_KEYS_ARE_TEXT || TC_KEYS_ARE_AS_STRS) &&
+                  w->e.inline_types.ways & TC_WAY(KEYS) && PyLong_CheckExact(entry.key) &&
+                  tc_int_get(entry.key, &integer);
+    /* An error's path needs the key, and any other key may run Python code before its value. */
+    PyObject *held_value = is_str || is_int ? NULL : Py_NewRef(entry.value);
+    Py_INCREF(entry.key);
+    if (tc_likely((p = make_room(w, p)) && (p = tc_write_entry(as(w, terse), p, index))))
+        p = is_str   ? tc_write_key_str(as(w, terse), p, entry.key)
+            : is_int ? write_int_key(w, p, entry.key, integer)
+                     : encode_key(w, p, entry.key, depth);
+    if (tc_unlikely(!p))
         tc_fault_step(&w->e.fault, TC_STEP_KEY, NULL);
-    else if (!(p = tc_write_key_end(w, p)) || !(p = tc_encode_value(w, p, value, depth)))
-        tc_fault_step(&w->e.fault, TC_STEP_VALUE, key);
-    Py_DECREF(key);
-    Py_DECREF(value);
+    else if (tc_unlikely(!(p = tc_write_key_end(as(w, terse), p)) ||
+                         !(p = encode_value_as(w, p, entry.value, depth, terse))))
+        tc_fault_step(&w->e.fault, TC_STEP_VALUE, entry.key);
+    Py_DECREF(entry.key);
+    Py_XDECREF(held_value);
     return p;
+}
+
+TC_OUTLINE uint8_t *encode_entry(tc_writer *w, uint8_t *p, size_t index, PyObject *key,
+                                 PyObject *value, int depth) {
+    return encode_entry_as(w, p, index, (tc_dict_entry){key, value}, depth, false);
 }
 
 /* The encoding of a key or a value on its own. */
@@ -131,29 +149,6 @@ static uint8_t *encode_pairs(tc_writer *w, uint8_t *p, PyObject *pairs, int dept
     return p && (p = make_room(w, p)) ? tc_write_map_end(w, p, frame, count) : NULL;
 }
 
-/* An entry that is borrowed from its dict, or from a copy. */
-TC_INLINE uint8_t *encode_entry_as(tc_writer *w, uint8_t *p, size_t index, tc_dict_entry entry,
-                                   int depth, bool terse) {
-    int64_t integer = 0;
-    bool is_str = PyUnicode_CheckExact(entry.key);
-    bool is_int = !is_str && (!TC_KEYS_ARE_TEXT || TC_KEYS_ARE_AS_STRS) &&
-                  w->e.inline_types.ways & TC_WAY(KEYS) && PyLong_CheckExact(entry.key) &&
-                  tc_int_get(entry.key, &integer);
-    if (!terse || (!is_str && !is_int))
-        return encode_entry(w, p, index, entry.key, entry.value, depth);
-    /* Only an error's path needs it after Python code has run. */
-    Py_INCREF(entry.key);
-    if (tc_likely((p = make_room(w, p)) && (p = tc_write_entry(as(w, terse), p, index))))
-        p = is_str ? tc_write_key_str(as(w, terse), p, entry.key) : write_int_key(w, p, integer);
-    if (tc_unlikely(!p))
-        tc_fault_step(&w->e.fault, TC_STEP_KEY, NULL);
-    else if (tc_unlikely(!(p = tc_write_key_end(as(w, terse), p)) ||
-                         !(p = encode_inline(as(w, terse), p, entry.value, depth))))
-        tc_fault_step(&w->e.fault, TC_STEP_VALUE, entry.key);
-    Py_DECREF(entry.key);
-    return p;
-}
-
 /* A dict that is written as its storage has it, whatever that is like. */
 TC_INLINE uint8_t *encode_stored_dict(tc_writer *w, uint8_t *p, PyObject *dict, int depth,
                                       bool terse) {
@@ -164,7 +159,8 @@ TC_INLINE uint8_t *encode_stored_dict(tc_writer *w, uint8_t *p, PyObject *dict, 
     for (size_t i = 0; p && i < count; i++) {
         tc_dict_entry entry;
         if (!tc_dict_next(dict, &position, &entry)) return tc_encoder_changed(&w->e, dict);
-        p = encode_entry_as(w, p, i, entry, depth + 1, terse);
+        p = terse ? encode_entry_as(w, p, i, entry, depth + 1, true)
+                  : encode_entry(w, p, i, entry.key, entry.value, depth + 1);
         if (p && (size_t)PyDict_GET_SIZE(dict) != count) return tc_encoder_changed(&w->e, dict);
     }
     return p && (p = make_room(w, p)) ? tc_write_map_end(w, p, frame, count) : NULL;

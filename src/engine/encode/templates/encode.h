@@ -198,7 +198,7 @@ TC_INLINE uint8_t *encode_instead(tc_writer *w, uint8_t *p, PyObject *replacemen
     return p;
 }
 
-static uint8_t *encode_unknown(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
+TC_INLINE uint8_t *encode_unknown(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
     tc_kind kind;
     PyObject *replacement = tc_encoder_replace_other(&w->e, object, &kind, depth);
     if (tc_likely(kind == TC_KIND_OTHER)) return encode_instead(w, p, replacement, depth + 1);
@@ -352,7 +352,12 @@ TC_OUTLINE uint8_t *encode_other(tc_writer *w, uint8_t *p, PyObject *object, int
     if (way == TC_WAY_SEQUENCE) return encode_container(w, p, object, depth);
     if (way == TC_WAY_DICT || (way == TC_WAY_ORDERED_DICT && tc_ordered_dict_agrees(object)))
         return encode_dict(w, p, object, depth);
-    return encode_plainly(w, p, object, depth);
+    if (e->rules->write || way == TC_WAY_NONE) return encode_plainly(w, p, object, depth);
+    /* That a way is allowed rules out the first steps of the plain path. */
+    if (way == TC_WAY_DATETIME) return encode_value_type(w, p, object, TC_KIND_DATETIME);
+    if (way != TC_WAY_UNKNOWN) return encode_as(w, p, object, slot->plan->kind, depth);
+    uint8_t *end = tc_write_special(w, p, object, TC_KIND_OTHER, depth);
+    return end != tc_declined ? end : encode_unknown(w, p, object, depth);
 }
 
 /* A message, or a record in the array that a stream makes of them. The caller holds it. */

@@ -10,7 +10,8 @@
 #include "engine/contracts/writer.h"
 #include "text/escape.h"
 
-typedef union {
+/* A way uses one member. As a union, it could not be kept in registers. */
+typedef struct {
     PyObject *object;
     int64_t integer;
     tc_moment moment;

@@ -18,8 +18,11 @@ TC_OUTLINE uint8_t *write_tag(tc_writer *w, uint8_t *p, PyObject *tag) {
 
 TC_INLINE uint8_t *write_field_key(tc_writer *w, uint8_t *p, size_t index, const tc_key *key,
                                    bool terse) {
-    if (tc_unlikely(!(p = make_room(w, p)) || !(p = tc_write_entry(as(w, terse), p, index))))
-        return NULL;
+    if (tc_unlikely(!(p = make_room(w, p)))) return NULL;
+#ifdef TC_WRITES_TERSE_FIELDS
+    if (terse && tc_likely(key->is_short)) return tc_write_terse_field(w, p, index, key);
+#endif
+    if (tc_unlikely(!(p = tc_write_entry(as(w, terse), p, index)))) return NULL;
     p = tc_likely(key->is_short) ? tc_write_key_field(w, p, key) : write_key(w, p, key->str);
     return tc_likely(p) ? tc_write_key_end(as(w, terse), p) : NULL;
 }
@@ -123,6 +126,7 @@ TC_INLINE size_t count_omitted(PyObject *object, const tc_struct_class *cls) {
     return omitted;
 }
 
+/* `terse` also says that the class leaves out nothing but UNSET. */
 TC_INLINE uint8_t *encode_struct_as_map(tc_writer *w, uint8_t *p, PyObject *object,
                                         const tc_struct_class *cls, int depth, bool terse) {
     size_t index = cls->tag != NULL, declared = index + cls->count;
@@ -134,14 +138,14 @@ TC_INLINE uint8_t *encode_struct_as_map(tc_writer *w, uint8_t *p, PyObject *obje
     if (cls->tag &&
         (!(p = write_field_key(w, p, 0, &cls->tag_key, terse)) || !(p = write_tag(w, p, cls->tag))))
         return NULL;
-    bool omits = tc_struct_omits(cls);
+    bool omits = !terse && tc_struct_omits(cls);
     for (const tc_field *field = cls->fields, *end = field + cls->count; field < end; field++) {
         PyObject *value = *tc_struct_slot(object, field);
         if (tc_unlikely(omits) ? tc_field_is_omitted(cls, field, value) : value == TC_UNSET)
             continue;
         if (tc_unlikely(!value)) return tc_encoder_unset_field(&w->e, field);
         if (tc_unlikely(!(p = write_field_key(w, p, index++, &field->key, terse)) ||
-                        !(p = encode_value_as(w, p, value, depth + 1, terse)))) {
+                        !(p = encode_inline(as(w, terse), p, value, depth + 1)))) {
             if (field->secret) tc_fault_redact(&w->e.fault);
             tc_fault_step(&w->e.fault, TC_STEP_FIELD, field->key.str);
             return NULL;
@@ -152,28 +156,33 @@ TC_INLINE uint8_t *encode_struct_as_map(tc_writer *w, uint8_t *p, PyObject *obje
     return tc_likely(p = make_room(w, p)) ? tc_write_map_end(as(w, terse), p, frame, index) : NULL;
 }
 
-TC_OUTLINE uint8_t *encode_styled_struct(tc_writer *w, uint8_t *p, PyObject *object,
-                                         const tc_struct_class *cls, int depth) {
+TC_OUTLINE uint8_t *encode_unusual_struct(tc_writer *w, uint8_t *p, PyObject *object,
+                                          const tc_struct_class *cls, int depth) {
+    if (!cls->ready) return tc_encode_kind(w, p, object, TC_KIND_OTHER, depth);
+    if (cls->array_like) return encode_struct_as_array(w, p, object, cls, depth);
+    if (w->e.sorts_fields || cls->extra >= 0) return encode_model(w, p, object, NULL, depth);
     return encode_struct_as_map(w, p, object, cls, depth, false);
 }
 
-/* A Struct whose class has no form. */
-TC_OUTLINE uint8_t *encode_struct(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
+/* A held Struct whose class has no form. `is_terse` says that the writer is, and sorts no fields.
+ */
+TC_INLINE uint8_t *encode_struct_as(tc_writer *w, uint8_t *p, PyObject *object, int depth,
+                                    bool is_terse) {
     TC_LOCK(object);
     const tc_struct_class *cls = tc_struct_class_of(object);
-    if (tc_unlikely(!cls->ready)) return tc_encode_kind(w, p, object, TC_KIND_OTHER, depth);
     bool kept = tc_out_keeps_class(&w->e.out, (PyObject *)cls);
     if (!kept) Py_INCREF(cls);
-    if (tc_unlikely(cls->array_like))
-        p = encode_struct_as_array(w, p, object, cls, depth);
-    else if (tc_unlikely(w->e.sorts_fields || cls->extra >= 0))
-        p = encode_model(w, p, object, NULL, depth);
-    else if (tc_likely(tc_write_is_terse(w)))
+    if (tc_likely(is_terse && cls->ready && cls->extra < 0 &&
+                  !(cls->array_like | tc_struct_omits(cls))))
         p = encode_struct_as_map(w, p, object, cls, depth, true);
     else
-        p = encode_styled_struct(w, p, object, cls, depth);
+        p = encode_unusual_struct(w, p, object, cls, depth);
     if (!kept) Py_DECREF(cls);
     return p;
+}
+
+TC_OUTLINE uint8_t *encode_struct(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
+    return encode_struct_as(w, p, object, depth, tc_write_is_terse(w) && !w->e.sorts_fields);
 }
 
 /* The values of an instance that has a dict of its own, if that has just the fields, in order. */
@@ -261,6 +270,39 @@ TC_INLINE uint8_t *encode_fields(tc_writer *w, uint8_t *p, PyObject *object, tc_
                                  int depth) {
     return tc_likely(tc_write_is_terse(w)) ? encode_terse_fields(w, p, object, plan, depth)
                                            : encode_styled_fields(w, p, object, plan, depth);
+}
+
+/* `is_struct` is a constant. */
+TC_INLINE uint8_t *encode_models_as(tc_writer *w, uint8_t *p, level *open,
+                                    const tc_class_slot *slot, int depth, bool is_struct) {
+    tc_held held = {w->e.held, NULL};
+    w->e.held = &held;
+    for (PyObject *const *at = open->at;;) {
+        PyObject *object = held.object = Py_NewRef(*at);
+        p = is_struct ? encode_struct_as(w, p, object, depth, true)
+                      : encode_fields_as(w, p, object, slot->plan, depth, true);
+        Py_DECREF(object);
+        if (tc_unlikely(!p || !(at = find_again(open)))) break;
+        open->at = at;
+        if (tc_unlikely(at + 1 == open->end || p > w->e.out.limit)) break;
+        tc_way way = tc_encoder_way(&w->e, slot = tc_encoder_slot(&w->e, Py_TYPE(at[1])));
+        if (tc_unlikely(is_struct ? way != TC_WAY_STRUCT : !(TC_FIELD_WAYS >> way & 1))) break;
+        open->at = ++at;
+        if (open->end - at > OBJECTS_AHEAD) tc_prefetch_two_lines(at[OBJECTS_AHEAD], 0);
+        if (tc_unlikely(!(p = tc_write_item(as(w, true), p, later_index_in(open, at, false)))))
+            break;
+    }
+    w->e.held = held.outer;
+    return p;
+}
+
+TC_OUTLINE uint8_t *encode_structs(tc_writer *w, uint8_t *p, level *open, int depth) {
+    return encode_models_as(w, p, open, NULL, depth, true);
+}
+
+TC_OUTLINE uint8_t *encode_planned_models(tc_writer *w, uint8_t *p, level *open,
+                                          const tc_class_slot *slot, int depth) {
+    return encode_models_as(w, p, open, slot, depth, false);
 }
 
 #endif

@@ -120,6 +120,12 @@ TC_OUTLINE uint8_t *encode_more_bytes(tc_writer *w, uint8_t *p, level *open) {
     return p;
 }
 
+/* Each writes the current item of a held sequence, and the models of the same sort that follow it.
+ * The last that it takes becomes the current one. The writer is terse, and sorts no fields. */
+static uint8_t *encode_structs(tc_writer *w, uint8_t *p, level *open, int depth);
+static uint8_t *encode_planned_models(tc_writer *w, uint8_t *p, level *open,
+                                      const tc_class_slot *slot, int depth);
+
 /* `value` is held and not empty, and `at` points at its first value. The labels are the states of
  * the walk: as branches of one loop they would be told apart at run time. */
 TC_INLINE uint8_t *walk(tc_writer *w, uint8_t *p, PyObject *value, PyObject *const *at,
@@ -163,11 +169,11 @@ open_sequence:
     top->link.object = value, top->end = at + count, top->count = count;
     top->frame = frame, top->is_dict = false;
     if (count >= SHORTEST_FLOAT_RUN && starts_float_run(w, *at)) {
-        int inner = depth + (int)(top - levels);
-        if (inner < w->e.max_depth) {
+        int row_depth = depth + (int)(top - levels);
+        if (row_depth < w->e.max_depth) {
             held = hold_levels(w, held, top);
             size_t done = 0;
-            if (!(p = encode_float_runs(w, p, value, &done, inner))) goto failed_container;
+            if (!(p = encode_float_runs(w, p, value, &done, row_depth))) goto failed_container;
             top->at = at + done - 1;
             goto look_afresh;
         }
@@ -258,8 +264,15 @@ nest:
     }
 call_out:
     held = hold_levels(w, held, top);
-    if (tc_unlikely(!(p = encode_held(w, p, value, slot, way, depth + (int)(top - levels)))))
-        goto failed_value;
+    int inner = depth + (int)(top - levels);
+    bool may_run = terse && !top->is_dict && !w->e.sorts_fields;
+    if (may_run && way == TC_WAY_STRUCT)
+        p = encode_structs(w, p, top, inner);
+    else if (may_run && TC_FIELD_WAYS >> way & 1)
+        p = encode_planned_models(w, p, top, slot, inner);
+    else
+        p = encode_held(w, p, value, slot, way, inner);
+    if (tc_unlikely(!p)) goto failed_value;
 look_afresh:
     if (tc_likely(at = find_again(top))) goto resume;
     tc_encoder_changed(&w->e, top->link.object);
@@ -279,6 +292,9 @@ TC_INLINE uint8_t *encode_container_as(tc_writer *w, uint8_t *p, PyObject *conta
     const tc_dict_entry *entries = is_dict ? tc_dict_entries(container, count) : NULL;
     if (tc_unlikely(is_dict && !entries)) return encode_any_dict(w, p, container, depth);
     if (!tc_encoder_may_nest(&w->e, depth)) return NULL;
+#ifdef TC_WRITES_OBJECTS
+    tc_write_expect(w, container);
+#endif
     if (tc_unlikely(count == 0)) return encode_empty(w, p, is_dict, terse);
     PyObject *const *first = is_dict ? &entries->value : PySequence_Fast_ITEMS(container);
     return walk(w, p, container, first, count, is_dict, depth, terse);

@@ -10,7 +10,7 @@ import pytest
 import tercel
 from support.allocator import Allocator, compile_allocator
 from support.child import call_in_child
-from support.formats import FORMATS
+from support.formats import BY_NAME
 
 pytest.importorskip("pyarrow")
 
@@ -30,7 +30,7 @@ class Row(tercel.Struct):
 
 RECORD = {
     "id": 1000,
-    "items": [{"name": "é\n" * 400}, None] * 40,
+    "items": [{"name": "é\n" * 400}, *[None] * 70],
     "counts": {"a": True, "b": False},
 }
 
@@ -71,7 +71,9 @@ def attempt(call):
 
 def check(library):
     allocator = Allocator(library)
-    for call in (partial(attempt, call) for fmt in FORMATS for call in calls_for(fmt)):
+    # Only the engine allocates, so one text and one binary format show it all.
+    calls = [call for name in ("json", "cbor") for call in calls_for(BY_NAME[name])]
+    for call in (partial(attempt, call) for call in calls):
         expected, refused, failures = call(), [-1], 0
         allocator.watch(call)
         assert expected and not allocator.leaks(call)

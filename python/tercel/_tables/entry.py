@@ -21,6 +21,23 @@ def load_batches(native: Any, *arguments: Any) -> Any:
     return reading.load_batches(_name_of(native), *arguments)
 
 
+def _table_writer(format: str, options: dict[str, Any], as_array: bool) -> Any:
+    try:
+        with needing("arrow", "writing a table"):
+            from .writing import TableWriter
+    except ModuleNotFoundError as error:
+        raise TypeError(str(error)) from None
+    return TableWriter(format, options, as_array)
+
+
+def rows_or_items(items: Iterable[Any], type: Any, has_hooks: bool) -> tuple[Iterable[Any], Any]:
+    """For a format without a writer in C: a table's rows as dicts, and the type that is left."""
+    are_tables, items = tables_in(items, has_hooks)
+    if not are_tables:
+        return items, type
+    return _table_writer("json", {"type": type}, False).values(items), Any
+
+
 def dump_iter(
     native: Any,
     options: dict[str, Any],
@@ -36,12 +53,7 @@ def dump_iter(
         encoder = native.Encoder(**options)
         writing.dump_iter(native, encoder, items, target, array, append, compression)
         return
-    try:
-        with needing("arrow", "writing a table"):
-            from .writing import TableWriter
-    except ModuleNotFoundError as error:
-        raise TypeError(str(error)) from None
-    writer = TableWriter(_name_of(native), options, array)
+    writer = _table_writer(_name_of(native), options, array)
     with closing(writer.items(items) if array else writer.messages(items)) as rows:
         if array:
             writing.dump_iter(native, writer.encoder, rows, target, array, append, compression)

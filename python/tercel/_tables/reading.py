@@ -91,7 +91,7 @@ class TableReader:
     def batches(
         self, feeder: Any, source: Any, compression: str | None, at: Any, lines: bool
     ) -> Iterator[Any]:
-        """`feeder` is new, and was given `at` and `lines`. An error comes after the rows before it."""
+        """`feeder` is new, and has `at` and `lines`. An error comes after the rows before it."""
         find_cut, threads = None, 1
         if self._is_fast and at is None:
             prober = ColumnBuilder(*self._settings)

@@ -104,6 +104,11 @@ class TableWriter:
         encode = (lambda row: encoder.encode_lines((row,))) if self._is_text else encoder.encode
         return self._write(tables, lambda part: (part.data,), encode)
 
+    def values(self, tables: Iterator[Any]) -> Iterator[Any]:
+        """Each row as a Python value."""
+        for job in self._jobs(tables):
+            yield from map(job.outflow.get, job.rows)
+
     def items(self, tables: Iterator[Any]) -> Generator[Any, None, None]:
         """An item for each row, to be encoded in an array."""
 

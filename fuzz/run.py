@@ -7,10 +7,11 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-NAMES = ["json", "msgpack", "cbor", "bson", "bon8", "tags", "encoders", "kernels"]
+NAMES = ["json", "msgpack", "cbor", "bson", "bon8", "tags", "tables", "encoders", "kernels"]
 MESON_OPTIONS = [
     "-Dfuzzers=libfuzzer",
     "-Db_sanitize=address,undefined",
@@ -79,6 +80,9 @@ def program(built: Path, name: str) -> Path:
 
 
 def fuzz(built: Path, work: Path, name: str, seconds: int, seed: int) -> bool:
+    if name == "tables" and not find_spec("pyarrow"):
+        print(f"{name:<9}skipped, since pyarrow is not installed", flush=True)
+        return True
     corpus, seeds, finds = folders = [work / part / name for part in ("corpus", "seeds", "finds")]
     for folder in folders:
         folder.mkdir(parents=True, exist_ok=True)

@@ -3,7 +3,11 @@
 import gc
 import os
 import sys
+from importlib import import_module
 from importlib.machinery import BuiltinImporter
+
+# The fuzzers that have a module of their own. The others are named after a format.
+MODULES = {"json": "json_text", "tags": "cbor_tags", "tables": "tables", "encoders": "encoders"}
 
 
 class BuiltinCore:
@@ -18,10 +22,6 @@ def start(switch, peak_memory):
     sys.meta_path.insert(0, BuiltinCore)
     # The checks walk values that are as deep as tercel allows.
     sys.setrecursionlimit(5000)
-    import cbor_tags
-    import decoders
-    import encoders
-    import json_text
     from properties import Variants, budget
 
     from support.formats import BY_NAME
@@ -29,8 +29,10 @@ def start(switch, peak_memory):
     budget.peak_memory = peak_memory
     assert budget.would_refuse(bytearray, 2 * budget.FIXED_BYTES), "the heap is not watched"
     name, variants = os.environ["TERCEL_FUZZER"], Variants(switch)
-    others = {"json": json_text.Target, "tags": cbor_tags.Target, "encoders": encoders.Target}
-    target = others[name](variants) if name in others else decoders.Target(variants, BY_NAME[name])
+    if name in MODULES:
+        target = import_module(MODULES[name]).Target(variants)
+    else:
+        target = import_module("decoders").Target(variants, BY_NAME[name])
     if folder := os.environ.get("TERCEL_FUZZ_SEEDS"):
         for number, seed in enumerate(target.seeds()):
             with open(os.path.join(folder, str(number)), "wb") as file:

@@ -1,8 +1,7 @@
-"""Races decoding from loops in Python, where the collector has its usual work.
+"""Races decoding in a loop that keeps results and allocates, as a service does.
 
-From CPython 3.12 it runs only between bytecodes, so a loop in C that drops each result never shows
-its share. A round is timed by the processor's clock, and has enough calls for the second generation
-to be collected too, so that work which is only put off still counts.
+A round is timed by the processor's clock, and has enough calls for the second generation to be
+collected too, so that work which is only put off still counts.
 """
 
 import gc
@@ -19,15 +18,6 @@ from race import Table, take_turns
 CALLS = 12
 
 
-Loop = Callable[[Callable[[Any], Any], Sequence[bytes]], None]
-
-
-def drop_each_result(decode: Callable[[Any], Any], messages: Sequence[bytes]) -> None:
-    for _ in range(CALLS):
-        for message in messages:
-            decode(message)
-
-
 def keep_and_allocate(decode: Callable[[Any], Any], messages: Sequence[bytes]) -> None:
     recent: deque[object] = deque(maxlen=2)
     for _ in range(CALLS):
@@ -35,15 +25,15 @@ def keep_and_allocate(decode: Callable[[Any], Any], messages: Sequence[bytes]) -
         recent.append((results, [{"n": [n]} for n in range(50)]))
 
 
-def time_loop(loop: Loop, decode: Callable[[Any], Any], messages: Sequence[bytes]) -> float:
+def time_loop(decode: Callable[[Any], Any], messages: Sequence[bytes]) -> float:
     gc.collect(1)
     start = time.process_time()
-    loop(decode, messages)
+    keep_and_allocate(decode, messages)
     return time.process_time() - start
 
 
 def race_loop(
-    title: str, loop: Loop, libraries: Mapping[str, Library], documents: Documents, seconds: float
+    title: str, libraries: Mapping[str, Library], documents: Documents, seconds: float
 ) -> None:
     quick = {name: library for name, library in libraries.items() if not library.slow}
     table = Table(title, [name for name in quick if name.startswith("t")])
@@ -54,21 +44,11 @@ def race_loop(
         for name, library in quick.items():
             if library.decode(inputs[name][0]) != json.loads(as_json[0]):
                 raise SystemExit(f"{name} gives a wrong result for {case}")
-        timers = {
-            name: partial(time_loop, loop, quick[name].decode, inputs[name]) for name in quick
-        }
+        timers = {name: partial(time_loop, quick[name].decode, inputs[name]) for name in quick}
         table.add(case, take_turns(timers, seconds), CALLS)
     table.summarize()
 
 
-def race_formats(where: str, loop: Loop, documents: Documents, seconds: float) -> None:
-    for name, libraries in ("JSON", json_libraries), ("MessagePack and CBOR", compact_libraries):
-        race_loop(f"{name} decode, {where}", loop, libraries(), documents, seconds)
-
-
-def race_plain_loops(documents: Documents, seconds: float) -> None:
-    race_formats("in a plain loop", drop_each_result, documents, seconds)
-
-
 def race_allocating(documents: Documents, seconds: float) -> None:
-    race_formats("in a loop that allocates", keep_and_allocate, documents, seconds)
+    for name, libraries in ("JSON", json_libraries), ("MessagePack and CBOR", compact_libraries):
+        race_loop(f"{name} decode, in a loop that allocates", libraries(), documents, seconds)

@@ -5,7 +5,6 @@ import gc
 import platform
 import statistics
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -64,8 +63,11 @@ class Runner:
     slow: bool = False
 
     def run(self, inputs: Sequence[Any]) -> None:
-        # This loop runs in C, so it adds next to nothing to a short call.
-        deque(map(self.call, inputs), 0)
+        # From CPython 3.12 the collector runs only between bytecodes, so a loop in C that dropped
+        # each result would leave out its share of the time.
+        call = self.call
+        for each in inputs:
+            call(each)
 
     def time_round(self) -> float:
         inputs = self.inputs()

@@ -13,6 +13,7 @@ import cluster
 import command
 import costs
 import documents
+import everyday
 import everyday_decoding
 import generated
 import limits
@@ -32,7 +33,8 @@ from race import describe_setup, parse_choices, results
 
 PEERS = ["orjson", "ssrjson", "msgspec", "ormsgpack", "msgpack", "cbor2", "pymongo", "ijson"]
 WIDE = ["wide-json", "wide-compact", "indented", "tiny"]
-GROUPS = {"wide": WIDE, "main": ["json", "compact", *WIDE, "typed", "everyday-decode", "errors"]}
+EVERYDAY = ["everyday", "everyday-decode", "few-fields", "errors"]
+GROUPS = {"wide": WIDE, "main": ["json", "compact", *WIDE, "typed", *EVERYDAY]}
 
 
 def main() -> None:
@@ -45,7 +47,6 @@ def main() -> None:
         ),
         "indented": lambda: documents.race_indented(generated.indented_documents(), args.seconds),
         "tiny": lambda: tiny.race_tiny(args.seconds),
-        "from-python": lambda: allocating.race_plain_loops(read(), args.seconds),
         "allocating": lambda: allocating.race_allocating(read(), args.seconds),
         "few-fields": lambda: selecting.race_few_fields(read(), args.seconds),
         "one-value": lambda: selecting.race_one_value(read(), args.seconds),
@@ -55,8 +56,10 @@ def main() -> None:
         "dask": lambda: cluster.race_dask(args.seconds),
         "bson": lambda: documents.race_bson(read(), args.seconds),
         "typed": lambda: typed.race_typed(args.folder, args.seconds),
+        "everyday": lambda: everyday.race_everyday(args.seconds),
         "everyday-decode": lambda: everyday_decoding.race_everyday_decoding(args.seconds),
         "models": lambda: models.race_models(args.seconds),
+        "models-encode": lambda: everyday.race_models(args.seconds),
         "errors": lambda: refusals.race_errors(args.seconds),
         "fastapi": lambda: routes.race_routes(args.seconds),
         "structs": lambda: structs.race_operations(args.seconds),

@@ -17,6 +17,7 @@ from ._wrapped.common import (
     Order,
     Source,
     Target,
+    hinting_at_type,
     read_whole,
     text_or_bytes,
     with_whole_minutes,
@@ -45,7 +46,9 @@ def encode(obj: Any, *, enc_hook: EncHook = None, order: Order = None, type: Any
     """`obj`, which must encode as a table, as TOML. The options are those of `to_builtins`."""
     with needing("toml", "writing TOML"):
         import tomli_w
-    plain = to_builtins(obj, builtin_types=_NATIVE, str_keys=True, enc_hook=enc_hook, order=order, type=type)
+    plain = to_builtins(
+        obj, builtin_types=_NATIVE, str_keys=True, enc_hook=enc_hook, order=order, type=type
+    )
     if not hasattr(plain, "items"):
         raise TypeError(f"A TOML document is a table, not `{obj.__class__.__name__}`")
     with writing():
@@ -67,6 +70,7 @@ def decode(
 def decode(
     buf: Buffer | str, *, type: Any = ..., strict: bool = True, dec_hook: DecHook = None
 ) -> Any: ...
+@hinting_at_type
 def decode(
     buf: Buffer | str, *, type: Any = Any, strict: bool = True, dec_hook: DecHook = None
 ) -> Any:

@@ -19,6 +19,7 @@ from ._wrapped.common import (
     Order,
     Source,
     Target,
+    hinting_at_type,
     read_whole,
     text_or_bytes,
 )
@@ -111,6 +112,7 @@ def decode(
     dec_hook: DecHook = None,
     version: _Version = "1.1",
 ) -> Any: ...
+@hinting_at_type
 def decode(
     buf: Buffer | str,
     *,

@@ -1,6 +1,7 @@
 import subprocess
 import sys
 from datetime import date
+from typing import Annotated
 
 import pytest
 
@@ -92,3 +93,23 @@ assert tercel.json.schema(int) == {"type": "integer"}
 assert not hasattr(tercel, "other") and not hasattr(tercel.json, "other")
 """
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("module", [tercel.yaml, tercel.toml], ids=["yaml", "toml"])
+def test_a_type_by_position_is_told_to_be_a_keyword(module):
+    with pytest.raises(TypeError, match=r"decode\(data, type=dict\)"):
+        module.decode("", dict)
+
+
+@pytest.mark.parametrize("module", [tercel.yaml, tercel.toml], ids=["yaml", "toml"])
+def test_encoding_as_a_type_and_subclasses_of_dates(module):
+    class Day(date): ...
+
+    doubled = Annotated[int, tercel.Codec(int, decode=lambda n: n // 2, encode=lambda n: n * 2)]
+    assert module.decode(module.encode({"a": 2}, type=dict[str, doubled])) == {"a": 4}
+    assert module.decode(module.encode({"a": Day(2030, 1, 2)})) == {"a": date(2030, 1, 2)}
+
+
+def test_toml_refuses_keys_that_become_one():
+    with pytest.raises(tercel.EncodeError, match="Two keys"):
+        tercel.toml.encode({1: "a", "1": "b"})

@@ -5,7 +5,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, date, datetime, time, timedelta
-from typing import TYPE_CHECKING, Any, Literal, Protocol, Self
+from functools import wraps
+from typing import TYPE_CHECKING, Any, Literal, ParamSpec, Protocol, Self, TypeVar
 
 from .._errors import (
     DecodeError,
@@ -25,6 +26,9 @@ elif TYPE_CHECKING:
     from typing_extensions import Buffer as Buffer
 else:
     Buffer = bytes | bytearray | memoryview
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
 
 
 class _Readable(Protocol):
@@ -152,3 +156,18 @@ def writing() -> Iterator[None]:
         yield
     except RecursionError as error:
         raise EncodeRecursionError(*error.args) from None
+
+
+def hinting_at_type(decode: Callable[_P, _R]) -> Callable[_P, _R]:
+    """Has `decode(data, T)` raise the error of the other formats, which shows the right call."""
+
+    @wraps(decode)
+    def checked(*args: _P.args, **options: _P.kwargs) -> _R:
+        if len(args) == 2:
+            raise TypeError(
+                "Extra positional arguments provided: the type is a keyword, as in "
+                f"`decode(data, type={args[1].__name__ if isinstance(args[1], type) else '...'})`"
+            )
+        return decode(*args, **options)
+
+    return checked

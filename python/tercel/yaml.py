@@ -9,6 +9,7 @@ from ._extras import needing
 from ._io.files import open_target
 from ._io.streams import MAX_SIZE
 from ._io.writing import dump_messages
+from ._tables.entry import rows_or_items
 from ._wrapped.common import (
     YAML_TYPES,
     Buffer,
@@ -90,6 +91,7 @@ def dump_iter(
     """
     if array and append:
         raise ValueError("`append` adds separate documents, so it cannot go with `array`")
+    items, type = rows_or_items(items, type, enc_hook is not None)
     encode = _encoder("item" if array else "document", enc_hook, order, type)
     dump_messages(encode, items, target, append, compression, if_empty=b"[]\n" if array else b"")
 

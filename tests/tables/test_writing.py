@@ -236,3 +236,10 @@ def test_random_types_come_back():
         table = tercel.json.load_batches(source, shape.annotation, on_error=id).read_all()
         again = [written(tercel.json, table, type=shape.annotation)]
         assert tercel.json.load_batches(again, shape.annotation).read_all().equals(table), seed
+
+
+def test_yaml_writes_rows_too():
+    pytest.importorskip("yaml")
+    table = pa.table({"city": ["a", "b"]})
+    documents = written(tercel.yaml, table, type=Inner)
+    assert list(tercel.yaml.load_iter([documents])) == [{"CITY": "a"}, {"CITY": "b"}]

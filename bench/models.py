@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable
 from datetime import datetime
+from types import GenericAlias
 from typing import Annotated, Any, Literal
 
 import tercel
@@ -43,7 +44,10 @@ def _lowered(email: str) -> str:
 
 
 def _payment(tagged: bool) -> Any:
-    members = {"card": [("last4", str), ("brand", str)], "transfer": [("iban", str), ("days", int)]}
+    members: dict[str, list[tuple[str, Any]]] = {
+        "card": [("last4", str), ("brand", str)],
+        "transfer": [("iban", str), ("days", int)],
+    }
     card, transfer = (
         tercel.defstruct(kind, fields, tag_field="kind", tag=kind)
         if tagged
@@ -74,7 +78,7 @@ def _their_order(validated: bool) -> Any:
     reads a count of milliseconds by itself."""
     import pydantic
 
-    model = pydantic.create_model
+    model: Any = pydantic.create_model
     card = model("Card", kind=Literal["card"], last4=str, brand=str)
     transfer = model("Transfer", kind=Literal["transfer"], iban=str, days=int)
     email = Annotated[str, pydantic.AfterValidator(_lowered)] if validated else str
@@ -101,7 +105,8 @@ def race_models(seconds: float) -> None:
     table = Table(f"Models: {COUNT:,} orders with aliases, a flattened part, an epoch and a union")
     for case, validated in ("decode", False), ("decode, 2 validators", True):
         ours = tercel.json.Decoder(list[_our_order(validated)])  # type: ignore[misc]
-        theirs = pydantic.TypeAdapter(list[_their_order(validated)])  # type: ignore[misc]
+        orders: Any = GenericAlias(list, _their_order(validated))
+        theirs = pydantic.TypeAdapter(orders)
         if ours.decode(data)[0].placed != theirs.validate_json(data)[0].placed:
             raise AssertionError("the two models read different times")
         runners = {"tercel": _runner(ours.decode, data)}

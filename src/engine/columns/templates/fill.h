@@ -93,6 +93,12 @@ TC_INLINE bool put_str(tc_reader *r, tc_cursor p, tc_column *column, size_t row,
 }
 
 TC_OUTLINE bool put_utf8(tc_reader *r, tc_cursor p, tc_column *column, size_t row, tc_span text) {
+#ifdef TC_HAS_SCANNER
+    /* A binary reader leaves all long text unchecked. It lies in the input, and is mostly ASCII. */
+    if (!TC_READS_TEXT && column->least <= 0 && (int64_t)text.size <= column->most)
+        return tc_is_utf8(text.data, text.size, r->d.input.data + r->d.input.size) &&
+               put_str(r, p, column, row, text);
+#endif
     tc_utf8_extent extent = tc_utf8_measure(text.data, text.size);
     return extent.ceiling && tc_column_allows_length(column, extent.count) &&
            put_str(r, p, column, row, text);
@@ -111,7 +117,17 @@ TC_OUTLINE tc_cursor fill_next(tc_reader *r, tc_cursor p, tc_column *column, siz
 
 TC_INLINE tc_cursor if_held(bool held, tc_cursor p) { return tc_likely(held) ? p : NULL; }
 
-/* The same, with the usual cases inlined. For the others the token is read again, since passing it
+/* A datetime that the format has a type for. */
+TC_INLINE tc_cursor fill_instant(tc_reader *r, tc_cursor p, tc_column *column, size_t row,
+                                 tc_token special) {
+    r->d.at = p;
+    tc_token micros = read_plainly(r, special, TC_TAKES_DATETIME);
+    bool held = micros.kind == TC_TOKEN_INT && column->aware != 0 &&
+                tc_column_put_count(column, row, micros.integer);
+    return if_held(held, r->d.at);
+}
+
+/* fill_next, with the usual cases inlined. For the others the token is read again, since passing it
  * on would keep every token in memory. */
 TC_INLINE tc_cursor fill_value(tc_reader *r, tc_cursor p, tc_column *column, size_t row,
                                int depth) {
@@ -159,6 +175,8 @@ TC_INLINE tc_cursor fill_value(tc_reader *r, tc_cursor p, tc_column *column, siz
     } else if (tc_often(token.kind == TC_TOKEN_NULL)) {
         return if_held(
             column->takes_null && tc_column_put_cell(table_of(&r->d), column, row, Py_None), p);
+    } else if (!TC_READS_TEXT && token.kind == TC_TOKEN_SPECIAL && takes == TC_TAKES_DATETIME) {
+        return fill_instant(r, p, column, row, tc_token_by_fields(token));
     }
     return fill_next(r, tc_read_rewind(r, start), column, row, depth);
 }
@@ -318,13 +336,9 @@ TC_OUTLINE tc_cursor fill_fields(tc_reader *r, tc_cursor p, tc_column *column, s
 TC_OUTLINE tc_cursor fill_special(tc_reader *r, tc_cursor p, tc_column *column, size_t row,
                                   const tc_token *special, int depth) {
     if (column->takes == TC_TAKES_NOTHING) return NULL;
+    if (column->takes == TC_TAKES_DATETIME) return fill_instant(r, p, column, row, *special);
     r->d.at = p;
     tc_token token = read_plainly(r, *special, column->takes);
-    if (column->takes == TC_TAKES_DATETIME)
-        return token.kind == TC_TOKEN_INT && column->aware != 0 &&
-                       tc_column_put_count(column, row, token.integer)
-                   ? r->d.at
-                   : NULL;
     return token.kind == TC_TOKEN_SPECIAL ? NULL
                                           : fill_token(r, r->d.at, column, row, &token, depth);
 }

@@ -345,8 +345,8 @@ def race_models(seconds: float) -> None:
 
     theirs = partial(pydantic.TypeAdapter(list[TheirOrder]).dump_json, by_alias=True)
     table = Table("Encoding models")
-    for case, options in ("by their classes", {}), ("with type=", {"type": list[Order]}):
-        ours = tercel.json.Encoder(**options).encode
+    typed = tercel.json.Encoder(type=list[Order]).encode
+    for case, ours in ("by their classes", tercel.json.encode), ("with type=", typed):
         if json.loads(ours(*build(True))) != json.loads(theirs(*build(False))):
             raise SystemExit("tercel and pydantic give different results")
         runners = {

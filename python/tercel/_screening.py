@@ -34,28 +34,32 @@ def _text_may_hold_codec(text: str, scope: dict[str, Any], seen: set[str]) -> bo
         if word == "epoch":
             return True
         for value in [each[word] for each in scopes if word in each]:
-            if isinstance(value, (_ModuleType, type)):
-                scopes.append(dict(vars(value)) if isinstance(value, type) else vars(value))
+            if issubclass(type(value), (_ModuleType, type)):
+                scopes.append(vars(value))
             if _may_hold_codec(value, scope, seen):
                 return True
     return False
 
 
 def _may_hold_codec(hint: Any, scope: dict[str, Any], seen: set[str]) -> bool:
-    """A model answers for its own fields, but a TypedDict or a named tuple cannot."""
-    if isinstance(hint, type):
-        is_model = hasattr(hint, "__total__") or hasattr(hint, "_field_defaults")
+    """A model answers for its own fields, but a TypedDict or a named tuple cannot.
+
+    A word in a string may happen to name a lazy proxy, so only the `type` of a stranger is asked.
+    """
+    kind = type(hint)
+    if issubclass(kind, type):
+        is_model = issubclass(hint, (dict, tuple)) and hint not in (dict, tuple)
         return is_model or hint is Codec
+    if issubclass(kind, _ModuleType):
+        return False
+    if kind.__module__ not in _FORM_MODULES or kind is type(_is_marker):
+        # A function or some other object may give any annotation.
+        return callable(hint) or _is_marker(hint)
     hint = getattr(hint, "__forward_arg__", hint)
     if isinstance(hint, str):
         is_new = hint not in seen
         seen.add(hint)
         return is_new and _text_may_hold_codec(hint, scope, seen)
-    if isinstance(hint, _ModuleType):
-        return False
-    if type(hint).__module__ not in _FORM_MODULES or hasattr(hint, "__code__"):
-        # A function or some other object may give any annotation.
-        return callable(hint) or _is_marker(hint)
     if type(hint).__name__ == "TypeAliasType" or any(
         map(_is_marker, getattr(hint, "__metadata__", ()))
     ):
@@ -66,7 +70,7 @@ def _may_hold_codec(hint: Any, scope: dict[str, Any], seen: set[str]) -> bool:
 
 
 def _is_marker(value: object) -> bool:
-    return isinstance(value, Codec) or (isinstance(value, Meta) and value.epoch is not None)
+    return type(value) is Codec or (type(value) is Meta and value.epoch is not None)
 
 
 def _written_hints(cls: type) -> Iterable[Any]:
@@ -96,7 +100,8 @@ def _fields_may_hold_codec(cls: type) -> bool:
                     is_text and _names_marker_in(hint, owner, module)
                 ):
                     return True
-        except (NameError, AttributeError, TypeError):
+        except (NameError, AttributeError, TypeError, ImportError, LookupError, ValueError):
+            # It is for the compiler to keep the fields that can be evaluated.
             return True
     return False
 

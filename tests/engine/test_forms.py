@@ -403,3 +403,21 @@ def test_codecs_that_change_things_or_never_end(fmt):
 
     with pytest.raises(RecursionError):
         fmt.dumps(Endless())
+
+
+def test_a_word_in_an_annotation_may_name_a_proxy(monkeypatch):
+    class Proxy:
+        def __getattribute__(self, name):
+            raise OSError("outside of a request")
+
+    monkeypatch.setitem(globals(), "request", Proxy())
+    cls = defstruct("Sample", [("a", "Literal['request']")], module=__name__)
+    assert tercel.json.encode(cls("request")) == b'{"a":"request"}'
+
+
+def test_a_class_with_a_form_travels_by_value():
+    cloudpickle = pytest.importorskip("cloudpickle")
+    for define in defstruct, dataclasses.make_dataclass:
+        value = define("Travels", [("a", Cents)])(D)
+        assert tercel.json.encode(value) == b'{"a":125}'
+        assert tercel.json.encode(cloudpickle.loads(cloudpickle.dumps(value))) == b'{"a":125}'

@@ -260,7 +260,7 @@ def own_form(cls: type, new_form: Any) -> Any:
     codec = class_codec(cls)
     model = resolve(cls)
     basis = (codec and codec.encode, *computed_keys(model))
-    form = vars(cls).get("__tercel_form__")
+    form: Any = vars(cls).get("__tercel_form__")
     if type(form) is not new_form or form.cls is not cls or form.basis != basis:
         compiler = _Compiler(exact=False)
         if (form := compiler.emit(compiler.resolved(model, whole=True), new_form)) is not None:

@@ -132,13 +132,6 @@ class StreamingJSONResponse(responses.StreamingResponse):
         )
 
 
-def _body_detail(error: ValidationError) -> dict[str, Any]:
-    """`body` has three kinds of error, which its clients may rely on."""
-    detail = asgi.detail_of(error, "body")
-    kind = detail["type"] if detail["type"] in ("missing", "extra_forbidden") else "value_error"
-    return {"type": kind, "loc": list(detail["loc"]), "msg": detail["msg"]}
-
-
 def body(type: Any = Any, *, max_size: int | None = asgi.MAX_SIZE, **options: Any) -> Any:
     """A dependency that gives the request's JSON body as `type`. `options` are a Decoder's.
 
@@ -154,7 +147,7 @@ def body(type: Any = Any, *, max_size: int | None = asgi.MAX_SIZE, **options: An
         try:
             return decode(data)
         except ValidationError as error:
-            details = list(map(_body_detail, with_others(error)))
+            details = list(map(asgi.coarse_detail_of, with_others(error)))
             raise asgi.refusal(request, 422, details) from error
         except DecodeError as error:
             raise asgi.refusal(request, 400, asgi.malformed(error)) from error

@@ -8,7 +8,7 @@ from collections.abc import AsyncIterable, Iterable
 from datetime import UTC, datetime
 from decimal import Decimal
 from types import SimpleNamespace
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import pytest
 
@@ -498,3 +498,76 @@ def test_a_response_of_an_unknown_class_is_a_plain_type_error():
     with pytest.raises(TypeError, match="type object is not JSON serializable") as caught:
         tercel.starlette.JSONResponse([object()])
     assert type(caught.value) is TypeError
+
+
+def test_a_forgotten_install_is_named(app):
+    def take(item: Item): ...
+
+    router, late = APIRouter(), FastAPI()
+    for each in router, late:
+        each.post("/items")(take)
+    with pytest.raises(TypeError, match=r"`item` of the route '/items'.*install"):
+        app.include_router(router)
+    with pytest.raises(TypeError, match="before adding the route"):
+        install(late)
+
+
+def test_the_dependency_of_an_including_router_takes_a_struct(app, client):
+    router, seen = APIRouter(), []
+
+    def note(item: Item):
+        seen.append(item)
+
+    router.post("/")(lambda: None)
+    app.include_router(router, dependencies=[Depends(note)])
+    assert faults(client.post("/", json={})) == [("missing", "body", "name")]
+    assert (client.post("/", json=TEA).status_code, seen) == (200, [Item("tea")])
+
+
+def test_a_returned_instance_is_not_validated_again(app, client):
+    class Note(Struct):
+        text: Annotated[str, After(lambda text: text + "!")]
+
+    class Signed(Note):
+        author: str
+
+    app.get("/", response_model=list[Note])(lambda: [Note("a"), Signed("b", "ada")])
+    assert client.get("/").json() == [{"text": "a"}, {"text": "b"}]
+
+
+@pytest.mark.parametrize("model", [Any, dict, dict[str, Any], dict[str, list[Any]]])
+def test_a_struct_where_any_value_may_be_returned(app, client, model):
+    plain = FastAPI()
+    for each in app, plain:
+        each.get("/", response_model=model)(lambda: {"items": [Item("tea"), Model(size=1)]})
+    assert client.get("/").json() == {"items": [TEA, {"size": 1}]}
+    assert app.openapi() == plain.openapi()
+
+
+def test_the_options_of_body_stay_with_their_parameter(app, client):
+    class Cat(Struct):
+        kind: Literal["cat"]
+
+    class Dog(Struct):
+        kind: Literal["dog"]
+
+    @app.post("/pets")
+    def pet(pet: Annotated[Cat | Dog, Body(discriminator="kind")]) -> Cat | Dog:
+        return pet
+
+    @app.post("/items")
+    def item(item: Annotated[Item, Body(description="Any")] = Item("tea")) -> Item:  # noqa: B008
+        return item
+
+    assert client.post("/pets", json={"kind": "dog"}).json() == {"kind": "dog"}
+    assert faults(client.post("/pets", json={"kind": "eel"})) == [("union_tag_invalid", "body")]
+    assert faults(client.post("/pets", json={})) == [("union_tag_not_found", "body")]
+    assert client.post("/items").json() == TEA
+    assert not {"default", "description"} & app.openapi()["components"]["schemas"]["Item"].keys()
+
+
+def test_a_missing_item_has_its_index(app, client):
+    @app.post("/")
+    def take(pair: tuple[Item, int]): ...
+
+    assert faults(client.post("/", json=[TEA])) == [("missing", "body", 1)]

@@ -15,6 +15,7 @@ Detail = dict[str, Any]
 MAX_SIZE = 10 << 20
 UNREADABLE = "There was an error parsing the body"
 _JSON_TYPE = re.compile(r"application/([^;]+\+)?json\s*(;|$)", re.IGNORECASE)
+_FIELD_ERROR = re.compile(r"Object (missing required|contains unknown) field `(.*)`", re.DOTALL)
 
 
 def check_max_size(max_size: int | None) -> None:
@@ -43,13 +44,30 @@ def malformed(error: DecodeError) -> list[Detail]:
     return [{"type": "json_invalid", "loc": ["body", error.pos or 0], "msg": str(error)}]
 
 
-def detail_of(error: ValidationError, *place: str) -> Detail:
-    """One entry of FastAPI's `detail`, which places a missing field at the field itself."""
+def _steps_and_message(error: ValidationError) -> tuple[list[int | str], str]:
     steps = [step if type(step) is int else str(step) for step in error.path]
-    message = (str(error).rpartition(" - at `")[0] if steps else "") or str(error)
+    return steps, (str(error).rpartition(" - at `")[0] if steps else "") or str(error)
+
+
+def coarse_detail_of(error: ValidationError) -> Detail:
+    """As `body` reports it: by one of three types, which its clients may rely on."""
+    (steps, message), kind = _steps_and_message(error), "value_error"
+    if about_field := _FIELD_ERROR.fullmatch(message):
+        kind = "missing" if about_field[1] == "missing required" else "extra_forbidden"
+        steps.append(about_field[2])
+    return {"type": kind, "loc": ["body", *steps], "msg": message}
+
+
+def detail_of(error: ValidationError, *place: str) -> Detail:
+    """One entry of FastAPI's `detail`, which places a missing field at the field itself, and a
+    wrong tag at its object."""
+    steps, message = _steps_and_message(error)
     context = dict(error.context)
     if error.code in ("missing", "extra_forbidden") and "field" in context:
-        steps.append(str(context.pop("field")))
+        field = context.pop("field")
+        steps.append(field if type(field) is int else str(field))
+    elif error.code == "union_tag_invalid":
+        del steps[-1:]
     # FastAPI has pydantic read attributes too, which gives this fault another name.
     code = "model_attributes_type" if error.code == "model_type" else error.code
     detail = {"type": code, "loc": (*place, *steps), "msg": message}

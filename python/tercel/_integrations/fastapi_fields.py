@@ -12,12 +12,18 @@ from typing import Annotated, Any, Union, get_args, get_origin
 
 import pydantic
 from fastapi import HTTPException
+from fastapi.encoders import jsonable_encoder
 from fastapi.exceptions import ResponseValidationError
-from pydantic_core import InitErrorDetails, PydanticCustomError, core_schema
+from pydantic_core import (
+    InitErrorDetails,
+    PydanticCustomError,
+    PydanticSerializationError,
+    core_schema,
+)
 
 from .. import Raw, Untagged, json, structs
 from .._core import Struct, convert
-from .._errors import DecodeError, ValidationError, with_others
+from .._errors import DecodeError, EncodeError, ValidationError, with_others
 from .._introspect import descriptions as info
 from .._introspect.describe import Describer
 from .._introspect.schema import bare
@@ -70,18 +76,29 @@ def _with_untagged(annotation: Any) -> Any:
     return origin[tuple(map(_with_untagged, arguments))] if arguments else annotation
 
 
+class _Side:
+    """The hooks that pydantic calls on a marker in `Annotated`."""
+
+    type: Any
+    validate: Callable[..., Any]
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        return core_schema.no_info_plain_validator_function(self.validate)
+
+    def __get_pydantic_json_schema__(self, schema: Any, handler: Any) -> Any:
+        return GuestGenerator(handler, for_openapi=True).generate_root(self.type)
+
+
 class StandIn:
-    """The base of the classes that FastAPI is shown. `tercel` is their `Intake` or `Outlet`."""
+    """The base of the classes that FastAPI is shown, since it may drop a marker."""
 
     tercel: "Intake | Outlet"
 
     @classmethod
     def __get_pydantic_core_schema__(cls, source: Any, handler: Any) -> Any:
-        return core_schema.no_info_plain_validator_function(cls.tercel.validate)
-
-    @classmethod
-    def __get_pydantic_json_schema__(cls, schema: Any, handler: Any) -> Any:
-        return GuestGenerator(handler, for_openapi=True).generate_root(cls.tercel.type)
+        # With a class's own hook for the JSON schema, pydantic would write a parameter's default
+        # into the definition that all uses share.
+        return handler.generate_schema(Annotated[Any, cls.tercel])
 
     @staticmethod
     def of(side: "Intake | Outlet") -> type:
@@ -136,7 +153,7 @@ def _scalar_at(value: Any, steps: Iterable[Any]) -> Any:
     return None if isinstance(value, dict | list) else value
 
 
-class Intake:
+class Intake(_Side):
     """Decodes one body parameter."""
 
     def __init__(self, annotation: Any, options: Mapping[str, Any]) -> None:
@@ -168,7 +185,7 @@ class Intake:
         raise pydantic.ValidationError.from_exception_data("body", errors)
 
 
-class Outlet:
+class Outlet(_Side):
     """Encodes what a route returns as its declared type."""
 
     def __init__(self, annotation: Any, filter: Filter | None = None) -> None:
@@ -178,11 +195,7 @@ class Outlet:
         self._is_array = isinstance(bare(describer.describe(self.type)), info.CollectionType)
         self._has_untagged = bool(describer.untagged)
 
-    def _checked(self, value: Any) -> Any:
-        # The rows of a query, for one, come as an iterator.
-        is_lazy = self._is_array and not isinstance(value, list | str | bytes | Mapping)
-        if is_lazy and isinstance(value, Iterable):
-            value = list(value)
+    def _converted(self, value: Any) -> Any:
         if self._has_untagged:
             # By its attributes, an instance of one member could pass for an earlier one.
             with suppress(ValidationError):
@@ -192,11 +205,41 @@ class Outlet:
         except ValidationError as error:
             raise ResponseValidationError([detail_of(error, "response")], body=value) from error
 
-    def encode(self, value: Any) -> bytes:
-        return self._encode(self._checked(value))
+    def encode(self, value: Any) -> tuple[bytes, Any]:
+        """Its bytes, and it as the declared type."""
+        # The rows of a query, for one, come as an iterator.
+        is_lazy = self._is_array and not isinstance(value, list | str | bytes | Mapping)
+        if is_lazy and isinstance(value, Iterable):
+            value = list(value)
+        try:
+            return self._encode(value), value
+        except EncodeError:
+            value = self._converted(value)
+        return self._encode(value), value
 
     def validate(self, value: Any) -> Any:
         """Builtins, for a response class of the app's own, a stream or a filter."""
-        checked = self._checked(value)
-        plain = json.decode(self._encode(checked))
-        return plain if self.filter is None else self.filter.apply(plain, checked, value)
+        data, typed = self.encode(value)
+        plain = json.decode(data)
+        return plain if self.filter is None else self.filter.apply(plain, typed, value)
+
+
+def _with_structs(value: Any, proceed: Callable[[Any], Any]) -> Any:
+    try:
+        return proceed(value)
+    except PydanticSerializationError:
+        return proceed(jsonable_encoder(value))
+
+
+def _is_open(annotation: Any) -> bool:
+    if annotation in (Any, dict, list):
+        return True
+    arguments = get_args(annotation)
+    return get_origin(annotation) in (dict, list) and _is_open(arguments[-1] if arguments else Any)
+
+
+def admitting_structs(annotation: Any) -> Any:
+    """For `Any`, `dict[str, Any]` and the like, where pydantic would refuse a Struct, or None."""
+    if not _is_open(annotation):
+        return None
+    return Annotated[annotation, pydantic.WrapSerializer(_with_structs, return_type=annotation)]

@@ -20,7 +20,7 @@ from .. import Raw, json
 from .._errors import DecodeError
 from . import fastapi_openapi
 from .asgi import malformed, read_body, refuse_cross_site, says_json
-from .fastapi_fields import Document, Outlet, StandIn, holds_struct, parsed
+from .fastapi_fields import Document, Outlet, StandIn, admitting_structs, holds_struct, parsed
 from .fastapi_filters import Filter
 from .fastapi_signatures import (
     PENDING_ERRORS,
@@ -111,7 +111,7 @@ class _Call:
         if not self.is_direct or self._outlet is None or isinstance(result, Response):
             return result
         status = settings.status_code or self._status or 200
-        content = self._outlet.encode(result)
+        content, _ = self._outlet.encode(result)
         if not is_body_allowed_for_status_code(status):
             content = b""
         response = Response(content, int(status), media_type="application/json")
@@ -154,6 +154,8 @@ class StructRoute(APIRoute):
         model = arguments.get("response_model", DefaultPlaceholder(None))
         model = returned if isinstance(model, DefaultPlaceholder) else model
         outlet = _outlet(model, arguments)
+        if (admitting := admitting_structs(model)) is not None and Filter.of(arguments) is None:
+            arguments["response_model"] = admitting
         if outlet is None and signature is None:
             return endpoint
         if outlet is not None:
@@ -252,19 +254,51 @@ def _streaming(endpoint: Any, signature: Signature | None, arguments: dict[str, 
     return Proxy.of(endpoint, signature.replace(return_annotation=returned))
 
 
+def _mistaken_names(dependant: Any) -> Iterator[str]:
+    for field in dependant.query_params:
+        if holds_struct(field.field_info.annotation):
+            yield field.name
+    for each in dependant.dependencies:
+        yield from _mistaken_names(each)
+
+
+def _refuse_early_routes(router: fastapi.APIRouter) -> None:
+    """Without `install`, FastAPI takes a Struct for one query parameter, and says nothing."""
+    for route in fastapi_openapi.routes_of(router):
+        for name in _mistaken_names(route.dependant) if hasattr(route, "dependant") else ():
+            raise TypeError(
+                f"`{name}` of the route {route.path!r} is a Struct; call "
+                "`tercel.starlette.install` on its app or APIRouter before adding the route"
+            )
+
+
+def _including(router: fastapi.APIRouter, rewriter: Rewriter) -> Callable[..., None]:
+    @functools.wraps(router.include_router)
+    def include_router(*included: Any, **arguments: Any) -> None:
+        _refuse_early_routes(included[0] if included else arguments["router"])
+        if dependencies := arguments.get("dependencies"):
+            arguments["dependencies"] = list(map(rewriter.dependency, dependencies))
+        type(router).include_router(router, *included, **arguments)
+
+    return include_router
+
+
 def install(target: Any, max_size: int | None, options: Mapping[str, Any]) -> None:
     is_app = isinstance(target, fastapi.FastAPI)
     router = target.router if is_app else target
     if not isinstance(router, fastapi.APIRouter):
         raise TypeError(f"Expected a FastAPI app or an APIRouter, got {type(target).__name__}")
     json.Decoder(**options)
+    _refuse_early_routes(router)
     base = router.route_class
     # The app's own class comes first, so that it sees its own functions, and may wrap the request.
     bases = (base, StructRoute) if not issubclass(base, StructRoute) else (base,)
     settings = {"tercel_max_size": max_size, "tercel_options": options}
     router.route_class = type(base.__name__, bases[base is APIRoute :], settings)
     # Newer FastAPIs give these to included routes without asking the route's class.
-    router.dependencies[:] = map(Rewriter(max_size, options).dependency, router.dependencies)
+    rewriter = Rewriter(max_size, options)
+    router.dependencies[:] = map(rewriter.dependency, router.dependencies)
+    vars(router)["include_router"] = _including(router, rewriter)
     if is_app:
         fastapi_openapi.attach(target)
         if target.webhooks.route_class is APIRoute:

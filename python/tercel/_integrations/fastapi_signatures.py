@@ -142,9 +142,12 @@ class Rewriter:
             return parameter.replace(annotation=Any, default=changed)
         if isinstance(marker, params.Param) or not holds_struct(annotation):
             return parameter
-        marker = copy.copy(marker) if marker else params.Body()
-        # The union tells its members apart by itself.
-        marker.discriminator = None
+        marker = marker or params.Body()
+        if marker.discriminator is not None:
+            # The union tells its members apart by itself. pydantic also keeps what it was given.
+            marker = copy.deepcopy(marker)
+            marker.discriminator = None
+            getattr(marker, "_attributes_set", {}).pop("discriminator", None)
         self.struct_keys.add(str(marker.validation_alias or marker.alias or parameter.name))
         return _with_marker(parameter, StandIn.of(Intake(annotation, self._options)), marker)
 

@@ -162,7 +162,7 @@ static uint8_t *write_datetime(tc_writer *w, uint8_t *p, PyObject *datetime) {
         return (uint8_t *)PyErr_Format(PyExc_TypeError, "the tzinfo of %R gives no offset",
                                        datetime);
     tc_instant instant = tc_moment_to_unix(&moment);
-    return put_timestamp(w, p, (uint64_t)instant.seconds, (uint32_t)instant.microsecond * 1000);
+    return put_timestamp(w, p, (uint64_t)instant.seconds, (uint64_t)instant.microsecond * 1000);
 }
 
 /* Writes an object of one of msgpack's types, or returns tc_declined. */

@@ -2,8 +2,8 @@
  * they call msgpack's hooks, check its limits, and can be suspended.
  *
  * Containers gather their values on the stack. If the input ends, each moves its own into a
- * tc_open_container on the way out, and fill() later completes those an item at a time. fill() also
- * takes the maps whose keys are not all text.
+ * tc_open_container on the way out, and fill() later completes those. fill() also takes the maps
+ * whose keys are not all strs.
  *
  * A function that is not inlined leaves the cursor in d.at, also when it fails. */
 #include "compat/msgpack/unpacking.h"
@@ -15,12 +15,17 @@
 #include "engine/contracts/format.h"
 #include "engine/decode/templates/untyped.h"
 
+enum { RAW_KEYS = 128, RAW_KEYS_FROM = 256 /* bytes of input */ };
+
 typedef struct {
     tc_reader r;
     const tc_unpack_options *options;
     tc_unfinished *unfinished;
     Py_ssize_t longest_plain_text; /* that needs no look at the options; negative for none */
     bool starved;
+    /* With `raw`, recent keys, so that each is made and hashed once. Unset without the flag. */
+    bool has_raw_keys;
+    PyObject *raw_keys[RAW_KEYS];
 } unpacking;
 
 static PyObject *read_array(unpacking *u, tc_cursor p, size_t count, tc_shape **first, int depth);
@@ -75,9 +80,7 @@ TC_OUTLINE PyObject *call_hook(unpacking *u, PyObject *hook, PyObject *code, PyO
 
 /* Scalars. */
 
-static PyObject *new_bytes(tc_span span) {
-    return PyBytes_FromStringAndSize((const char *)span.data, (Py_ssize_t)span.size);
-}
+TC_INLINE PyObject *new_bytes(tc_span span) { return tc_bytes_new(span.data, span.size); }
 
 static PyObject *count_nanoseconds(int64_t seconds, uint32_t nanoseconds) {
     int64_t total;
@@ -137,10 +140,9 @@ static PyObject *build_extension(unpacking *u, tc_span span) {
     return result;
 }
 
-/* Text that is raw, too long, or not UTF-8. */
+/* Text that is too long, or not UTF-8. */
 static PyObject *build_text(unpacking *u, tc_span text) {
     if (!IS_WITHIN(u, text.size, max_str_len)) return NULL;
-    if (u->options->raw) return new_bytes(text);
     tc_decoder_call_out(&u->r.d);
     return PyUnicode_DecodeUTF8((const char *)text.data, (Py_ssize_t)text.size,
                                 tc_handler_name(u->options->unicode_errors));
@@ -197,6 +199,8 @@ TC_INLINE PyObject *build(unpacking *u, tc_cursor *p, tc_shape **first, int dept
                 return tc_str_from_ascii(token.span.data, token.span.size);
             value = tc_str_from_utf8(token.span.data, token.span.size);
             if (tc_likely(value) || PyErr_Occurred()) return value;
+        } else if (u->options->raw && (Py_ssize_t)token.span.size <= u->options->max_str_len) {
+            return new_bytes(token.span);
         }
         /* fall through */
     default: u->r.d.at = *p; value = build_rare(u, tc_token_by_fields(token));
@@ -206,10 +210,10 @@ TC_INLINE PyObject *build(unpacking *u, tc_cursor *p, tc_shape **first, int dept
     return value;
 }
 
-TC_OUTLINE PyObject *read_value(unpacking *u, tc_shape **first, int depth) {
+TC_OUTLINE PyObject *read_root(unpacking *u) {
     tc_cursor p = u->r.d.at;
     bool nested;
-    PyObject *value = build(u, &p, first, depth, &nested);
+    PyObject *value = build(u, &p, &u->r.d.workspace->first, 0, &nested);
     u->r.d.at = p;
     return value;
 }
@@ -250,7 +254,8 @@ TC_COLD static void *suspend(unpacking *u, tc_open_container open, int depth) {
     return NULL;
 }
 
-static int add_entry(unpacking *u, PyObject *content, PyObject *key, PyObject *value, int depth) {
+TC_INLINE int add_entry(unpacking *u, PyObject *content, PyObject *key, PyObject *value,
+                        int depth) {
     bool is_name = PyUnicode_CheckExact(key) || PyBytes_CheckExact(key);
     if (!is_name && u->options->strict_map_key) {
         fail(u, PyExc_ValueError, "%.100s is not allowed for map key when strict_map_key=True",
@@ -272,7 +277,7 @@ static int add_entry(unpacking *u, PyObject *content, PyObject *key, PyObject *v
 }
 
 /* Steals an item, a key or a value. */
-static bool add(unpacking *u, tc_open_container *open, PyObject *value, int depth) {
+TC_INLINE bool add(unpacking *u, tc_open_container *open, PyObject *value, int depth) {
     if (open->is_map && !open->key) {
         open->key = value;
         return true;
@@ -322,24 +327,77 @@ TC_INLINE PyObject *read_text_key(unpacking *u, tc_cursor *p, size_t *misses) {
     return key;
 }
 
+/* The same with `raw`. */
+TC_INLINE PyObject *read_raw_key(unpacking *u, tc_cursor *p) {
+    tc_span text;
+    if (!peek_key(u, *p, &text)) return NULL;
+    PyObject **known = &u->raw_keys[tc_key_hash(text) % RAW_KEYS];
+    if (!*known || (size_t)PyBytes_GET_SIZE(*known) != text.size ||
+        memcmp(PyBytes_AS_STRING(*known), text.data, text.size) != 0)
+        Py_XSETREF(*known, new_bytes(text));
+    *p = text.data + text.size;
+    return Py_XNewRef(*known);
+}
+
 /* Containers. */
 
-/* Steals an open container, and reads the rest of it. */
-TC_OUTLINE PyObject *fill(unpacking *u, tc_open_container open, int depth) {
-    tc_shape *first = NULL;
-    size_t misses = 0;
-    if (!open.content) return discard(open);
-    while (open.left > 0) {
-        bool wants_key = open.is_map && !open.key && caches_keys(u);
-        PyObject *value = wants_key ? read_text_key(u, &u->r.d.at, &misses) : NULL;
-        if (!value && !(wants_key && PyErr_Occurred())) value = read_value(u, &first, depth + 1);
-        if (!value || !add(u, &open, value, depth)) return suspend(u, open, depth);
+/* Pushes `count` items that lie inside `depth` containers. Returns how many it has. */
+TC_INLINE size_t gather_items(unpacking *u, tc_cursor p, size_t count, tc_shape **first,
+                              int depth) {
+    for (size_t i = 0; i < count; i++) {
+        bool nested;
+        PyObject *item = build(u, &p, first, depth, &nested);
+        if (tc_unlikely(!item || !tc_decoder_push(&u->r.d, item))) return i;
     }
-    if (open.is_map)
-        return u->options->pairs_hook ? call_hook(u, u->options->pairs_hook, NULL, open.content)
-                                      : finish_map(u, open.content);
+    u->r.d.at = p;
+    return count;
+}
+
+/* Moves the `count` values on top of the stack to the end of a list. */
+static bool extend(tc_decoder *d, PyObject *list, size_t count) {
+    PyObject *more = tc_list_from_items(d->top - count, count);
+    if (!more) return false;
+    d->top -= count;
+    int status = PyList_SetSlice(list, PY_SSIZE_T_MAX, PY_SSIZE_T_MAX, more);
+    Py_DECREF(more);
+    return status == 0 && tc_decoder_tick(d, count);
+}
+
+TC_OUTLINE PyObject *fill_array(unpacking *u, tc_open_container open, int depth) {
+    tc_shape *first = NULL;
+    size_t done = gather_items(u, u->r.d.at, (size_t)open.left, &first, depth + 1);
+    open.left -= done;
+    if ((open.left > 0 && !u->starved) || !extend(&u->r.d, open.content, done)) {
+        u->starved = false;
+        return suspend(u, open, depth);
+    }
+    if (open.left > 0) return suspend(u, open, depth);
     if (!u->options->use_list) Py_SETREF(open.content, PyList_AsTuple(open.content));
     return finish_array(u, open.content);
+}
+
+TC_OUTLINE PyObject *fill_map(unpacking *u, tc_open_container open, int depth) {
+    tc_shape *first = NULL;
+    size_t misses = 0;
+    tc_cursor p = u->r.d.at;
+    bool caches = caches_keys(u) || u->has_raw_keys, nested;
+    while (open.left > 0) {
+        if (caches && !open.key) {
+            open.key = u->has_raw_keys ? read_raw_key(u, &p) : read_text_key(u, &p, &misses);
+            if (!open.key && PyErr_Occurred()) return suspend(u, open, depth);
+        }
+        PyObject *value = build(u, &p, &first, depth + 1, &nested);
+        u->r.d.at = p;
+        if (tc_unlikely(!value || !add(u, &open, value, depth))) return suspend(u, open, depth);
+    }
+    return u->options->pairs_hook ? call_hook(u, u->options->pairs_hook, NULL, open.content)
+                                  : finish_map(u, open.content);
+}
+
+/* Steals an open container, whose content is NULL after an error, and reads the rest of it. */
+TC_INLINE PyObject *fill(unpacking *u, tc_open_container open, int depth) {
+    if (!open.content) return discard(open);
+    return open.is_map ? fill_map(u, open, depth) : fill_array(u, open, depth);
 }
 
 /* The next two have the values so far on the stack, and leave them there after an error. */
@@ -364,13 +422,8 @@ TC_OUTLINE PyObject *read_array(unpacking *u, tc_cursor p, size_t count, tc_shap
     tc_decoder *d = &u->r.d;
     d->at = p;
     if (tc_unlikely(!may_nest(u, depth) || !IS_WITHIN(u, count, max_array_len))) return NULL;
-    for (size_t i = 0; i < count; i++) {
-        bool nested;
-        PyObject *item = build(u, &p, first, depth + 1, &nested);
-        if (tc_unlikely(!item || !tc_decoder_push(d, item)))
-            return suspend_array(u, i, count, depth);
-    }
-    d->at = p;
+    size_t done = gather_items(u, p, count, first, depth + 1);
+    if (tc_unlikely(done < count)) return suspend_array(u, done, count, depth);
     PyObject **items = d->top - count;
     PyObject *array = tc_likely(u->options->use_list) ? tc_list_from_items(items, count)
                                                       : tc_tuple_from_items(items, count);
@@ -524,18 +577,22 @@ PyObject *TC_ISA_SYMBOL(tc_msgpack_unpack)(const tc_unpack_options *options, tc_
     u.unfinished = input->unfinished;
     u.longest_plain_text = options->raw ? -1 : options->max_str_len;
     u.starved = false;
+    u.has_raw_keys = options->raw && options->max_str_len >= UINT8_MAX && input->expects_much &&
+                     size >= RAW_KEYS_FROM;
+    if (u.has_raw_keys) memset(u.raw_keys, 0, sizeof u.raw_keys);
     PyObject *result;
     if (tc_unlikely(action != TC_UNPACK))
         result = action == TC_SKIP ? skip(&u) : read_header(&u, action == TC_READ_MAP_HEADER);
     else if (u.unfinished && u.unfinished->depth > 0)
         result = resume(&u);
     else
-        result = read_value(&u, &d->workspace->first, 0);
+        result = read_root(&u);
     input->at = d->at;
     input->starved = u.starved;
     input->head_size = u.starved && action <= TC_SKIP && d->at < d->end
                            ? tc_max(scan_head(d->at, (size_t)(d->end - d->at)).size, 1)
                            : 0;
+    for (size_t i = 0; u.has_raw_keys && i < RAW_KEYS; i++) Py_XDECREF(u.raw_keys[i]);
     tc_decoder_close(d);
     return result;
 }

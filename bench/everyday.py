@@ -222,6 +222,7 @@ def suites() -> dict[str, Callable[[Case], dict[str, Encode]]]:
             cbor2.dumps,
             default=lambda encoder, value: encoder.encode(convert(value)),
             canonical=case.sorts,
+            timezone=UTC,
         )
 
     return {
@@ -270,7 +271,7 @@ def _able(encoders: Mapping[str, Encode], case: Case) -> dict[str, Encode]:
 
 def race_everyday(seconds: float) -> None:
     for suite, encoders_for in suites().items():
-        if not wanted(task=suite):
+        if not wanted(task=f"encode {suite}"):
             continue
         table = Table(f"Everyday objects, {suite}")
         for name, case in cases():

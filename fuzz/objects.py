@@ -9,7 +9,7 @@ from datetime import UTC, datetime, timedelta, timezone
 from decimal import Decimal
 from fractions import Fraction
 from pathlib import PurePosixPath
-from typing import Any, NamedTuple
+from typing import Annotated, Any, NamedTuple
 from uuid import UUID
 
 import numpy
@@ -43,6 +43,21 @@ class Open(Struct, omit_none=True):
 class Data:
     b: Any
     a: Any
+
+
+@dataclasses.dataclass(slots=True)
+class Slotted:
+    b: Any
+    a: Any
+
+
+class Coded(Struct):
+    wrapped: list[Annotated[Any, tercel.Codec(Any, list, lambda value: [value])]]
+    part: Open = field(flatten=True)
+
+    @tercel.computed
+    def count(self) -> Annotated[timedelta, tercel.Meta(epoch="ms")]:
+        return timedelta(len(self.wrapped))
 
 
 class Pair(NamedTuple):
@@ -207,8 +222,11 @@ class Builder:
             lambda: deque(self.list()),
             lambda: set(self.dict()),
             lambda: OrderedDict(self.dict()),
-            lambda: self.choice([Record, Row, Data, Pair])(*(self._values(2) + [None] * 2)[:2]),
+            lambda: self.choice([Record, Row, Data, Slotted, Pair])(
+                *(self._values(2) + [None] * 2)[:2]
+            ),
             lambda: Open(self.flag() or None, self.dict()),
+            lambda: Coded(self.list(), Open(self.flag() or None, self.dict())),
             lambda: Opaque(self.list()),
             lambda: Opaque(self.dict()),
             lambda: cbor.Tag(2000 + self.number(self.choice([1, 4, 7])), self.list()),

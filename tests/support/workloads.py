@@ -378,6 +378,27 @@ def objects(_):
     yield tercel.build_info
 
 
+def forms(fmt):
+    """Encoding by annotations, and through the plans of classes."""
+    twice = Annotated[int, tercel.Codec(list[int], sum, lambda n: [n, n])]
+    stamp = Annotated[dt.datetime, tercel.Meta(epoch="ms")]
+    part = tercel.defstruct("Part", [("a", dict[str, twice | None]), ("b", set[stamp])])
+    whole = tercel.defstruct(
+        "Whole",
+        [("part", part, tercel.field(flatten=True))],
+        namespace={"c": tercel.computed(lambda _: [1000])},
+    )
+    value = whole(part({"k": 1000}, {dt.datetime(2020, 1, 1, tzinfo=dt.UTC)}))
+    encoder = fmt.Encoder(type=dict[str, list[whole]])
+    rows = {"v": [Plain([1000]), Plain(Decimal("1.5")), {"b": [1000], "a": ID}] * 3}
+    yield lambda: fmt.encode(value)
+    yield lambda: encoder.encode({"v": [value]})
+    yield lambda: (fmt.encode(rows), fmt.encode(rows, order="sorted"), tercel.to_builtins(rows))
+    yield lambda: tercel.json.encode_str(["a" * 200_000, value])
+    yield EncodeError, lambda: encoder.encode({"v": [value, 1000]})
+    yield EncodeError, lambda: fmt.encode(whole(part({"k": 1000}, {dt.datetime(2020, 1, 1)})))
+
+
 def instances(_):
     point, closed = Point(1.5), Closed(size=1000)
     yield lambda: Open("ab", secret=1000)
@@ -426,7 +447,7 @@ def plans(_):
         yield partial(lambda annotation: name_of(tercel.json.Decoder(annotation)), annotation)
 
 
-FOR_EACH_FORMAT = [encoding, decoding, typed, models, errors, paths, streams, arrays]
+FOR_EACH_FORMAT = [encoding, forms, decoding, typed, models, errors, paths, streams, arrays]
 FOR_ONE_FORMAT = {"json": json_only, "msgpack": msgpack_only, "cbor": cbor_only, "bson": bson_only}
 WITHOUT_FORMAT = [objects, typed, models, errors, arrays, instances, definitions, plans]
 

@@ -207,14 +207,13 @@ class DecodeSurrogateError(DecodeError, _NeedsInit, UnicodeEncodeError):
 # The modules of the functions that the rest of tercel takes from this package.
 _HOMES = {
     "wording": ("_spell_key", "locate_in_object"),
-    "places": ("locate_in_file", "locate_in_stream", "locate_in_input", "missing_step", "with_raw"),
+    "places": ("locate_in_file", "locate_in_stream", "locate_in_input", "with_raw"),
     "secrets": ("redact", "withhold_input"),
 }
 
 if TYPE_CHECKING:
     from .places import locate_in_file as locate_in_file
     from .places import locate_in_stream as locate_in_stream
-    from .places import missing_step as missing_step
     from .places import with_raw as with_raw
     from .secrets import withhold_input as withhold_input
     from .wording import _spell_key as _spell_key

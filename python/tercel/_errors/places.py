@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from . import DecodeError, TruncatedError, ValidationError, with_others
 from .lazy import stored
-from .wording import FIELD, INDEX, full_path, message_path, place_note
+from .wording import place_note
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -97,28 +97,4 @@ def locate_in_file(error: DecodeError, filename: str, read_from_start: bool) -> 
         each._stream_message = f"{where}: {each}"
         if not read_from_start:
             _move(each, record=None, lineno=None, colno=None)
-    return error
-
-
-def missing_step(
-    path: tuple[str | int, ...], level: int, wrong_kind: bool, pos: int
-) -> ValidationError:
-    """The error for a message that lacks step `level` of the path `at`."""
-    step = path[level] if level < len(path) else 0
-    context: dict[str, Any] = {}
-    if wrong_kind and isinstance(step, str):
-        code, problem = "dict_type", "Expected `object`"
-    elif wrong_kind:
-        code, problem = "list_type", "Expected `array`"
-    elif isinstance(step, str):
-        code, problem = "missing", f"Object missing required field `{step}`"
-        context = {"field": step}
-    else:
-        code, problem = "too_short", f"Expected `array` of length >= {step + 1}"
-        context = {"min_length": step + 1}
-    steps = [(FIELD if isinstance(label, str) else INDEX, label) for label in path[:level]][::-1]
-    error = ValidationError(problem + message_path(steps))
-    error.path, error.code, error.context = path[:level], code, context
-    error._spelled_path = full_path(steps) if steps else ""
-    _move(error, pos=pos if pos >= 0 else None)
     return error

@@ -11,7 +11,18 @@ from importlib.util import find_spec
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
-NAMES = ["json", "msgpack", "cbor", "bson", "bon8", "tags", "tables", "encoders", "kernels"]
+NAMES = [
+    "json",
+    "msgpack",
+    "cbor",
+    "bson",
+    "bon8",
+    "tags",
+    "tables",
+    "encoders",
+    "drop-in",
+    "kernels",
+]
 MESON_OPTIONS = [
     "-Dfuzzers=libfuzzer",
     "-Db_sanitize=address,undefined",

@@ -7,7 +7,13 @@ from importlib import import_module
 from importlib.machinery import BuiltinImporter
 
 # The fuzzers that have a module of their own. The others are named after a format.
-MODULES = {"json": "json_text", "tags": "cbor_tags", "tables": "tables", "encoders": "encoders"}
+MODULES = {
+    "json": "json_text",
+    "tags": "cbor_tags",
+    "tables": "tables",
+    "encoders": "encoders",
+    "drop-in": "msgpack_drop_in",
+}
 
 
 class BuiltinCore:

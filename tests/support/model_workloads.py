@@ -22,6 +22,13 @@ from tercel import (
 )
 
 
+def stripped(text):
+    """Not `str.strip` itself, whose error loses its message on 3.11 if memory runs out."""
+    if not isinstance(text, str):
+        raise TypeError("not text")
+    return text.strip()
+
+
 def even(number):
     if number % 2:
         raise Invalid(f"{number} is odd", "odd", ["last", 0])
@@ -39,7 +46,7 @@ class Address(Struct):
 
 
 class Order(Struct, forbid_unknown_fields=True):
-    email: Annotated[str, Before(str.strip), Meta(max_length=9), After(str.lower)]
+    email: Annotated[str, Before(stripped), Meta(max_length=9), After(str.lower)]
     prices: list[Cents]
     placed: Annotated[dt.datetime, Meta(epoch="ms")]
     address: Address = field(flatten=True)
@@ -99,13 +106,18 @@ def models(fmt):
         yield ValidationError, lambda: Checked([-1000, "ab"])
 
 
-def read_all_of(call):
+def refusal_of(call):
     try:
         call()
     except DecodeError as error:
-        twin = copy.copy(error)
-        return str(twin), twin.__notes__, twin.excerpt, getattr(twin, "context", None)
+        return error.with_traceback(None)
     raise AssertionError("it was not refused")
+
+
+def read_all_of(call):
+    """Outside the handler, where 3.11 would need memory to chain each MemoryError, and abort."""
+    twin = copy.copy(refusal_of(call))
+    return str(twin), twin.__notes__, twin.excerpt, getattr(twin, "context", None)
 
 
 def errors(fmt):

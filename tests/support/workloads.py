@@ -20,6 +20,7 @@ import attrs
 
 import tercel
 from support.model_workloads import errors, models
+from support.msgpack_workloads import msgpack_drop_in
 from support.part_workloads import paths
 from support.streams import chunked, stream_of
 from support.typed_cases import ID, Access, Fruit, Level, Opaque, dec_hook
@@ -448,6 +449,7 @@ def plans(_):
 
 
 FOR_EACH_FORMAT = [encoding, forms, decoding, typed, models, errors, paths, streams, arrays]
+FOR_EACH_FORMAT += [msgpack_drop_in]
 FOR_ONE_FORMAT = {"json": json_only, "msgpack": msgpack_only, "cbor": cbor_only, "bson": bson_only}
 WITHOUT_FORMAT = [objects, typed, models, errors, arrays, instances, definitions, plans]
 

@@ -389,7 +389,7 @@ def test_forms_do_not_keep_a_class_alive():
 def test_codecs_that_change_things_or_never_end(fmt):
     def meddle(value):
         items.clear()
-        holder.items = holder.last = None
+        holder.items = None
         gc.collect()
         return value
 
@@ -421,3 +421,18 @@ def test_a_class_with_a_form_travels_by_value():
         value = define("Travels", [("a", Cents)])(D)
         assert tercel.json.encode(value) == b'{"a":125}'
         assert tercel.json.encode(cloudpickle.loads(cloudpickle.dumps(value))) == b'{"a":125}'
+
+
+def test_a_flattened_part_that_a_codec_replaces():
+    def replace(number):
+        value.user = Admin("a", "x")
+        return number
+
+    fields = [("n", Annotated[int, Codec(int, int, abs)]), ("user", User, field(flatten=True))]
+    assert tercel.json.encode(defstruct("Flat", fields, tag=1)(-1, User("a"))) == (
+        b'{"type":1,"n":1,"name":"a"}'
+    )
+    fields[0] = "n", Annotated[int, Codec(int, int, replace)]
+    value = defstruct("Flat", fields)(1, User("a"))
+    with pytest.raises(EncodeError, match="changed"):
+        tercel.json.encode(value)

@@ -209,7 +209,8 @@ TC_INLINE uint8_t *encode_unknown(tc_writer *w, uint8_t *p, PyObject *object, in
 static uint8_t *encode_inside_form(tc_writer *w, uint8_t *p, const tc_formed *formed, int depth) {
     PyObject *value = formed->value;
     if (!formed->form) return encode_as(w, p, value, tc_kind_of(value), depth);
-    if (formed->form->kind == TC_FORM_MODEL) return encode_model(w, p, value, formed->form, depth);
+    if (formed->form->kind == TC_FORM_MODEL)
+        return encode_formed_model(w, p, value, formed->form, depth);
     if (!tc_encoder_may_nest(&w->e, depth)) return NULL;
     if (tc_is_any_dict(value))
         return encode_pairs(w, p, tc_formed_pairs(&w->e, formed, depth), depth);
@@ -232,8 +233,12 @@ TC_OUTLINE uint8_t *encode_formed(tc_writer *w, uint8_t *p, const tc_formed *for
 static uint8_t *encode_any_struct(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
     const tc_class_plan *plan = tc_encoder_plan(&w->e, object);
     if (!plan) return NULL;
-    return plan->has_form ? encode_model(w, p, object, NULL, depth)
-                          : encode_struct(w, p, object, depth);
+    if (!plan->has_form) return encode_struct(w, p, object, depth);
+    tc_form *form = plan->has_codec ? NULL : tc_form_of_class(Py_TYPE(object));
+    if (!form) return PyErr_Occurred() ? NULL : encode_model(w, p, object, NULL, depth);
+    p = encode_formed_model(w, p, object, form, depth);
+    Py_DECREF(form);
+    return p;
 }
 
 static uint8_t *encode_replacement(tc_writer *w, uint8_t *p, PyObject *object, tc_kind kind,

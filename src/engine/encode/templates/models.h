@@ -185,6 +185,73 @@ TC_OUTLINE uint8_t *encode_struct(tc_writer *w, uint8_t *p, PyObject *object, in
     return encode_struct_as(w, p, object, depth, tc_write_is_terse(w) && !w->e.sorts_fields);
 }
 
+/* Whether a Struct with a form can be written from its slots: it has nothing but fields, and each
+ * flattened part is of just its declared class, whose keys Python has checked. */
+static bool is_only_fields(PyObject *object, const tc_form *form) {
+    const tc_struct_class *cls = (tc_struct_class *)form->cls;
+    if (form->kind != TC_FORM_MODEL || (PyObject *)Py_TYPE(object) != form->cls ||
+        !tc_is_struct_class(form->cls) || cls->array_like || cls->extra >= 0 ||
+        PyTuple_GET_SIZE(form->computed) > 0)
+        return false;
+    for (size_t i = 0; i < cls->count; i++) {
+        if (tc_likely(!cls->fields[i].flatten)) continue;
+        PyObject *part = *tc_struct_slot(object, &cls->fields[i]);
+        const tc_form *inner = tc_form_part(form, i);
+        if (part != Py_None && (!part || !inner || !is_only_fields(part, inner))) return false;
+    }
+    return true;
+}
+
+/* Writes the fields of such a held Struct into an open map, which has *count entries so far. */
+TC_OUTLINE uint8_t *write_formed_fields(tc_writer *w, uint8_t *p, PyObject *object,
+                                        const tc_form *form, size_t *count, int depth) {
+    const tc_struct_class *cls = (tc_struct_class *)form->cls;
+    if (cls->tag && (!(p = write_field_key(w, p, (*count)++, &cls->tag_key, true)) ||
+                     !(p = write_tag(w, p, cls->tag))))
+        return NULL;
+    bool omits = tc_struct_omits(cls);
+    for (size_t i = 0, end = cls->count; i < end; i++) {
+        const tc_field *field = &cls->fields[i];
+        PyObject *value = *tc_struct_slot(object, field);
+        if (tc_unlikely(omits) ? tc_field_is_omitted(cls, field, value) : value == TC_UNSET)
+            continue;
+        if (tc_unlikely(!value)) return tc_encoder_unset_field(&w->e, field);
+        tc_form *inner = tc_form_part(form, i);
+        if (tc_unlikely(field->flatten)) {
+            if (value == Py_None) continue;
+            /* Python code may have put another object there. */
+            if (!inner || !is_only_fields(value, inner)) return tc_encoder_changed(&w->e, object);
+            Py_INCREF(value);
+            p = write_formed_fields(w, p, value, inner, count, depth);
+            Py_DECREF(value);
+        } else if (tc_likely(p = write_field_key(w, p, (*count)++, &field->key, true))) {
+            PyObject *made = inner ? (value = tc_form_apply(&w->e, value, inner, depth)) : NULL;
+            p = value ? encode_inline(as(w, true), p, value, depth) : NULL;
+            Py_XDECREF(made);
+        }
+        if (tc_likely(p)) continue;
+        if (field->secret) tc_fault_redact(&w->e.fault);
+        if (!field->flatten) tc_fault_step(&w->e.fault, TC_STEP_FIELD, field->key.str);
+        return NULL;
+    }
+    return p;
+}
+
+/* Any held model, with a held form. Without the GIL, a part could not be looked at unlocked. */
+TC_OUTLINE uint8_t *encode_formed_model(tc_writer *w, uint8_t *p, PyObject *object, tc_form *form,
+                                        int depth) {
+    if (TC_COUNTS_COME_FIRST || TC_FREE_THREADED || !tc_write_is_terse(w) || w->e.sorts_fields ||
+        !is_only_fields(object, form))
+        return encode_model(w, p, object, form, depth);
+    tc_write_frame frame;
+    size_t count = 0, most = (size_t)PyTuple_GET_SIZE(form->parts);
+    if (!tc_encoder_may_nest(&w->e, depth) ||
+        !(p = tc_write_model_begin(w, p, &frame, most, most)) ||
+        !(p = write_formed_fields(w, p, object, form, &count, depth + 1)) || !(p = make_room(w, p)))
+        return NULL;
+    return tc_write_map_end(w, p, frame, count);
+}
+
 /* The values of an instance that has a dict of its own, if that has just the fields, in order. */
 TC_OUTLINE bool read_own_dict(PyObject *dict, const tc_class_plan *plan, PyObject **values) {
     const tc_dict_entry *entries = dict ? tc_dict_entries(dict, plan->count) : NULL;

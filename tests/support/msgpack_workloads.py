@@ -1,7 +1,6 @@
 """Workloads of the drop-in for msgpack. See workloads.py."""
 
 import io
-from collections import OrderedDict
 from datetime import UTC, datetime
 from functools import partial
 
@@ -11,6 +10,11 @@ from tercel.compat import msgpack
 RECORDS = [{"id": 1000, "é": ["ab", b"cd", 1.5, 2**63], "a\n": {1000: "ef"}}] * 5
 SPECIALS = [msgpack.ExtType(1, b"ab"), msgpack.Timestamp(2**35, 1000)]
 MESSAGE = msgpack.packb([RECORDS, SPECIALS])
+
+
+class OwnItems(dict):
+    def items(self):
+        return [("ab", memoryview(b"cd"))]
 
 
 def pack_in_parts(last):
@@ -36,7 +40,7 @@ def read_in_parts():
 def msgpack_drop_in(fmt):
     if fmt.name != "msgpack":
         return
-    value = [RECORDS, SPECIALS, OrderedDict(ab=bytearray(9)), {1000}, datetime.now(UTC)]
+    value = [RECORDS, SPECIALS, OwnItems(ab=1), {1000}, datetime.now(UTC)]
     for options in {}, {"use_bin_type": False, "use_single_float": True}, {"strict_types": True}:
         yield partial(msgpack.packb, value, default=list, datetime=True, **options)
     yield lambda: msgpack.packb({"\ud800": "é"}, unicode_errors="replace")

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Self
+    from typing import NamedTuple, Self
 
 __all__ = ["ExtType", "Timestamp"]
 
@@ -18,8 +18,17 @@ _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SECOND_BITS = 34
 _WIDE_FORM = struct.Struct(">Iq")
 
+if TYPE_CHECKING:
 
-class ExtType(namedtuple("ExtType", ["code", "data"])):
+    class _Pair(NamedTuple):
+        code: int
+        data: bytes
+
+else:
+    _Pair = namedtuple("ExtType", ["code", "data"])
+
+
+class ExtType(_Pair):
     """A value of an application's own type: a code from 0 to 127, and bytes."""
 
     def __new__(cls, code: int, data: bytes) -> Self:

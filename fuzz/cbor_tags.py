@@ -1,6 +1,7 @@
 """The fuzzer of CBOR's tags. Random bytes seldom make a tag with content that fits it, so an input
 here is the plan of a well-formed message, and then the bytes of `decoders.Choices`."""
 
+import contextlib
 import math
 import random
 
@@ -143,8 +144,6 @@ class Target(decoders.Target):
         return [b"\3" + rng.randbytes(rng.choice([15, 30, 60])) for _ in range(300)]
 
     def check_message(self, message, choices):
-        try:
-            message = written(Tags(message).value())
-        except RecursionError:
-            return
-        super().check_message(message, choices)
+        # Shapes within shapes can nest a result too deeply for the checks to walk it.
+        with contextlib.suppress(RecursionError):
+            super().check_message(written(Tags(message).value()), choices)

@@ -4,6 +4,7 @@
 #define TC_FORMATS_BUILTINS_WRITER_H
 
 #include "cpy/containers.h"
+#include "cpy/signals.h"
 #include "engine/encode/encoder.h"
 #include "formats/builtins/dicts.h"
 #include "text/base64.h"
@@ -267,7 +268,10 @@ TC_OUTLINE PyObject *pop_dict(tc_writer *w, size_t count) {
     dict = count && !PyUnicode_CheckExact(first[0]) ? tc_dict_with_room(count) : PyDict_New();
     for (size_t i = 0; dict && i < count; i++) {
         PyObject *key = first[2 * i];
-        if (PyDict_SetItem(dict, key, first[2 * i + 1]) < 0) {
+        /* Filling a large dict takes longer than walking it. All is owned here. */
+        bool is_milestone = (i + 1) % VALUES_PER_MILESTONE == 0;
+        if ((is_milestone && tc_signals_due(&w->e.signal_deadline) && PyErr_CheckSignals() < 0) ||
+            PyDict_SetItem(dict, key, first[2 * i + 1]) < 0) {
             Py_CLEAR(dict);
         } else if (tc_unlikely((size_t)PyDict_GET_SIZE(dict) <= i)) {
             Py_CLEAR(dict);

@@ -18,6 +18,7 @@ import everyday_decoding
 import generated
 import limits
 import models
+import msgpack_drop_in
 import peaks
 import refusals
 import routes
@@ -52,6 +53,7 @@ def main() -> None:
         "one-value": lambda: selecting.race_one_value(read(), args.seconds),
         "partial": lambda: selecting.race_partial(read(), args.seconds),
         "drop-ins": lambda: documents.race_drop_ins(read(), args.seconds),
+        "msgpack-drop-in": lambda: msgpack_drop_in.race_msgpack_drop_in(read(), args.seconds),
         "import": lambda: startup.race_imports(args.seconds),
         "dask": lambda: cluster.race_dask(args.seconds),
         "bson": lambda: documents.race_bson(read(), args.seconds),

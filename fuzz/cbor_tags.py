@@ -144,6 +144,8 @@ class Target(decoders.Target):
         return [b"\3" + rng.randbytes(rng.choice([15, 30, 60])) for _ in range(300)]
 
     def check_message(self, message, choices):
+        message = written(Tags(message).value())
         # Shapes within shapes can nest a result too deeply for the checks to walk it.
-        with contextlib.suppress(RecursionError):
-            super().check_message(written(Tags(message).value()), choices)
+        excused = [RecursionError] if message.count(b"\xd8\x28") > 4 else []
+        with contextlib.suppress(*excused):
+            super().check_message(message, choices)

@@ -131,7 +131,8 @@ class Target:
         prefix = self.memory.at_end(message[: len(message) * choices.cuts // 256])
         cut_off = self.value_of(prefix, **options)
         if self.fmt.delimits_text and self.fmt.name != "json":
-            assert refused(cut_off, tercel.TruncatedError), cut_off
+            # A shorter message of CBOR also has a smaller allowance.
+            assert refused(cut_off, tercel.TruncatedError) or "expand" in cut_off.message, cut_off
 
     def check_round_trip(self, message, options, choices):
         value = self.value_of(self.guarded(message, choices), **options)

@@ -14,6 +14,7 @@ from pathlib import Path
 Command = list[str]
 SOURCES = Path("src").resolve()
 C_FOLDERS = ["src", "bench", "fuzz", "tests"]
+STUBTEST_OPTIONS = ["--allowlist=tools/stubtest-allowlist.txt", "--mypy-config-file=pyproject.toml"]
 
 
 def tidy_commands(build: Path) -> list[Command]:
@@ -47,9 +48,7 @@ def linters(build: Path) -> dict[str, list[Command]]:
         "clang-format": [["clang-format", "--dry-run", "--Werror", *c_files]],
         "layers": [[python, "tools/check_layers.py"]],
         "mypy": [[python, "-m", "mypy"]],
-        "stubtest": [
-            [python, "-m", "mypy.stubtest", "tercel", "--allowlist", "tools/stubtest-allowlist.txt"]
-        ],
+        "stubtest": [[python, "-m", "mypy.stubtest", "tercel", *STUBTEST_OPTIONS]],
         "clang-tidy": tidy_commands(build),
     }
 

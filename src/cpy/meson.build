@@ -4,6 +4,7 @@ shared_sources += files(
   'callbacks.c',
   'collector.c',
   'containers.c',
+  'instances.c',
   'internals.c',
   'names.c',
   'numbers.c',

@@ -1,5 +1,4 @@
 shared_sources += files(
-  '../../cpy/instances.c',
   'array_view.c',
   'class_cache.c',
   'classify.c',

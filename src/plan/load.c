@@ -128,7 +128,7 @@ static bool add_choice(tc_loader *l, tc_node *node, PyObject *description) {
     PyObject *key, *members = PyObject_GetAttrString(description, "members");
     /* A copy, which nothing else can change. */
     if (members) Py_SETREF(members, PyDict_Copy(members));
-    if (!tc_plan_keep(l->plan, members)) return false;
+    if (!members || !tc_plan_keep(l->plan, members)) return false;
     if (!PyDict_Next(members, &(Py_ssize_t){0}, &key, NULL)) return true;
     PyTypeObject *type = PyUnicode_Check(key) ? &PyUnicode_Type : Py_TYPE(key);
     tc_choice *choice = tc_load_choice(l, node, type, members);

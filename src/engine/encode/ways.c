@@ -147,9 +147,10 @@ int tc_choose_public_attributes_way(tc_class_plan *plan, PyTypeObject *type) {
 static int choose_attrs_way(tc_class_plan *plan, PyTypeObject *type) {
     size_t slots = 0;
     PyObject *names;
+    bool keeps_dict = has_dict(type);
     for (PyTypeObject *base = type; base; base = base->tp_base)
         if ((names = tc_slot_names(base))) slots += (size_t)PyTuple_GET_SIZE(names);
-    if (has_dict(type)) return slots ? 0 : tc_choose_public_attributes_way(plan, type);
+    if (keeps_dict) return slots ? 0 : tc_choose_public_attributes_way(plan, type);
     int status = tc_internals() ? reserve_fields(plan, slots) : 0;
     for (PyTypeObject *base = type; base; base = base->tp_base) {
         if (!(names = tc_slot_names(base))) continue;

@@ -5,6 +5,7 @@ import dataclasses
 import datetime as dt
 import enum
 import inspect
+import ipaddress
 from types import MappingProxyType, SimpleNamespace
 from typing import Any
 
@@ -89,3 +90,11 @@ def test_arguments():
     for arguments, options in [((1,), {}), ((1, int, True), {}), ((1, int), {"type": int})]:
         with pytest.raises(TypeError, match="argument"):
             convert(*arguments, **options)
+
+
+def test_what_has_only_positions_is_no_model():
+    class Host(tercel.Struct):
+        name: str
+
+    with pytest.raises(tercel.ValidationError, match="`name`"):
+        tercel.convert(ipaddress.ip_network("10.0.0.0/8"), Host)

@@ -303,14 +303,17 @@ static int try_out(tc_decoder *d, const tc_node *node, PyObject *object, int dep
 
 /* The error is that of the last member that takes the object's class. */
 static bool check_untagged(tc_decoder *d, const tc_detour *untagged, PyObject *object, int depth) {
-    const tc_node *candidate = NULL;
+    size_t candidate = 0;
+    bool is_taken = false;
     for (size_t i = 0; i < untagged->count; i++) {
         int takes = node_takes(untagged->members[i], object);
-        int passed = takes > 0 && candidate ? try_out(d, candidate, object, depth) : 0;
+        int passed =
+            takes > 0 && is_taken ? try_out(d, untagged->members[candidate], object, depth) : 0;
         if (takes < 0 || passed) return passed > 0;
-        if (takes) candidate = untagged->members[i];
+        if (takes) candidate = i;
+        is_taken |= takes;
     }
-    return tc_validate(d, candidate ? candidate : untagged->members[0], object, depth);
+    return tc_validate(d, untagged->members[candidate], object, depth);
 }
 
 /* An adapted container, such as a deque, holds what its plainer type would. */

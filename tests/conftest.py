@@ -1,3 +1,5 @@
+import signal
+
 import pytest
 
 import tercel
@@ -5,6 +7,11 @@ import tercel
 pytest.register_assert_rewrite("support")
 
 from support.formats import FORMATS  # noqa: E402
+
+
+def pytest_configure():
+    # A job in the background of a script inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def pytest_report_header():

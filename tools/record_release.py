@@ -27,16 +27,17 @@ def pickled(value: object, pickler: Any = pickle) -> str:
 
 def pickles() -> dict[str, Any]:
     return {
+        # These come first: importing Dask makes every error's pickle need tblib.
+        "errors": {
+            name: {"pickle": pickled(error), "facts": samples.error_facts(error)}
+            for name, error in samples.errors().items()
+        },
         "references": {
             module: {name: pickled(value) for name, value in found.items()}
             for module, found in samples.all_references().items()
         },
         "values": {name: pickled(value) for name, value in samples.values().items()},
         "coders": {name: pickled(pair) for name, pair in samples.coders().items()},
-        "errors": {
-            name: {"pickle": pickled(error), "facts": samples.error_facts(error)}
-            for name, error in samples.errors().items()
-        },
         "by value": pickled(samples.local_instance(), importlib.import_module("cloudpickle")),
     }
 
@@ -49,8 +50,9 @@ def main() -> None:
     folder = TESTS / "released" / tercel.__version__
     if folder.exists():
         sys.exit(f"{folder} exists. A release is recorded once: raise the version first.")
+    stored = pickles()
     modules = {name: interface.describe_module(name) for name in interface.public_modules()}
-    described, stored = {"modules": modules, "commands": interface.describe_commands()}, pickles()
+    described = {"modules": modules, "commands": interface.describe_commands()}
     folder.mkdir()
     write_json(folder / "interface.json", described)
     write_json(folder / "pickles.json", stored)

@@ -76,7 +76,7 @@ def test_a_missing_zstd_names_its_extra():
     hidden = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
     code = f"import sys, tercel; sys.modules[{hidden!r}] = None; "
     done = run_python("-c", code + "tercel.json.load([b'1'], compression='zstd')")
-    assert done.stderr.endswith("tercel[zstd]\n")
+    assert "tercel[zstd]" in done.stderr.splitlines()[-1]
 
 
 def test_compressed_bytes_under_a_plain_name(fmt, compression, tmp_path):

@@ -166,7 +166,9 @@ def random_value(library, rng, classes, depth):
     if shape == 1:
         return rng.choice([set, frozenset])(rng.sample(range(100), len(items)))
     if shape == 2:
-        keys = NAMES if rng.random() < 0.7 else [*SCALARS, (1, frozenset([2]))]
+        # msgspec refuses a bool where keys are text.
+        others = [key for key in SCALARS if not isinstance(key, bool)]
+        keys = NAMES if rng.random() < 0.7 else [*others, (1, frozenset([2]))]
         return {rng.choice(keys): item for item in items}
     cls = rng.choice(classes)
     return cls(*rng.choices([*items, None, library.UNSET], k=len(cls.__match_args__)))

@@ -93,8 +93,8 @@ def test_arguments():
 
 
 def test_what_has_only_positions_is_no_model():
-    class Host(tercel.Struct):
+    class Host(Struct):
         name: str
 
-    with pytest.raises(tercel.ValidationError, match="`name`"):
-        tercel.convert(ipaddress.ip_network("10.0.0.0/8"), Host)
+    with pytest.raises(ValidationError, match="`name`"):
+        convert(ipaddress.ip_network("10.0.0.0/8"), Host)

@@ -12,7 +12,17 @@
 
 uint8_t tc_declined[1];
 
+tc_encoder tc_usual_encoder;
+
+void tc_encoder_apply_own(tc_encoder *e) {
+    tc_encoder_settings settings = tc_own_settings(e->options, e->out.target);
+    tc_encoder_apply(e, &settings);
+}
+
 int tc_encoding_init(void) {
+    static const tc_options none = {.decimal_format = TC_DECIMAL_STRING};
+    tc_usual_encoder.options = &none;
+    tc_encoder_apply_own(&tc_usual_encoder);
     return tc_instances_init() < 0 || tc_peek_init() < 0 ? -1 : tc_forms_init();
 }
 

@@ -35,14 +35,16 @@ typedef struct tc_hook_call {
 
 struct tc_encoder {
     tc_out out;
-    tc_inline_types inline_types;
     const tc_options *options;
+    tc_class_cache *classes;
+    tc_fault fault;
+
+    /* The settings alone decide how these start, up to `paused_types`. */
+    tc_inline_types inline_types;
     const tc_rules *rules;
     const tc_style *style;
-    tc_class_cache *classes;
     uint64_t family; /* of the rules' plans */
     const tc_held *held;
-    tc_fault fault;
     PyObject *type_hooks; /* NULL where none apply */
     const tc_hook_call *hook_call;
     int max_depth;
@@ -74,19 +76,24 @@ void tc_encoder_pause(tc_out *out);
 /* For a paused encoder, where Python code may run. */
 TC_COLD int tc_encoder_resume(tc_encoder *e);
 
-/* Returns the first cursor. tc_encoder_close must follow unless that is NULL. */
-TC_INLINE uint8_t *tc_encoder_open_with(tc_encoder *e, const tc_encoder_settings *settings) {
-    const tc_options *options = settings->options;
-    uint8_t *p = tc_out_open(&e->out, settings->target);
+TC_INLINE uint8_t *tc_encoder_open_output(tc_encoder *e, const tc_options *options,
+                                          tc_target *target) {
+    uint8_t *p = tc_out_open(&e->out, target);
     if (tc_unlikely(!p)) return NULL;
     e->out.on_milestone = tc_encoder_pause;
     e->options = options;
+    e->classes = e->out.staging->memo ? e->out.staging->memo : &tc_empty_class_cache;
+    e->fault.steps = NULL;
+    return p;
+}
+
+/* The output must be open. */
+TC_INLINE void tc_encoder_apply(tc_encoder *e, const tc_encoder_settings *settings) {
+    const tc_options *options = settings->options;
     e->rules = settings->rules;
     e->style = settings->style;
-    e->classes = e->out.staging->memo ? e->out.staging->memo : &tc_empty_class_cache;
     e->family = e->rules == &tc_own_rules ? 0 : tc_family(e->rules->choose_way);
     e->held = NULL;
-    e->fault.steps = NULL;
     e->hook_call = NULL;
     e->max_depth = settings->max_depth;
     e->in_decimal_hook = e->has_room = e->has_sorted = e->is_paused = e->was_interrupted = false;
@@ -112,10 +119,16 @@ TC_INLINE uint8_t *tc_encoder_open_with(tc_encoder *e, const tc_encoder_settings
     if (tc_unlikely(e->type_hooks = options->type_hooks)) tc_encoder_open_hooks(e);
     if (tc_unlikely(e->streams = e->out.target && e->out.target->runs_python))
         e->inline_types = (tc_inline_types){0};
+}
+
+/* Returns the first cursor. tc_encoder_close must follow unless that is NULL. */
+TC_INLINE uint8_t *tc_encoder_open_with(tc_encoder *e, const tc_encoder_settings *settings) {
+    uint8_t *p = tc_encoder_open_output(e, settings->options, settings->target);
+    if (tc_likely(p)) tc_encoder_apply(e, settings);
     return p;
 }
 
-/* tercel's own settings for some options. */
+/* tercel's own settings for some options. tc_encoder_open names each option that bears on them. */
 TC_INLINE tc_encoder_settings tc_own_settings(const tc_options *options, tc_target *target) {
     tc_ways ways = TC_ALL_WAYS;
     /* enc_hook is asked about subclasses first. */
@@ -131,9 +144,24 @@ TC_INLINE tc_encoder_settings tc_own_settings(const tc_options *options, tc_targ
                                  .max_depth = TC_MAX_DEPTH};
 }
 
+/* What tercel's own settings make of an encoder without options, which most calls copy. */
+extern TC_INTERNAL tc_encoder tc_usual_encoder;
+
+void tc_encoder_apply_own(tc_encoder *e);
+
 TC_INLINE uint8_t *tc_encoder_open(tc_encoder *e, const tc_options *options, tc_target *target) {
-    tc_encoder_settings settings = tc_own_settings(options, target);
-    return tc_encoder_open_with(e, &settings);
+    enum { FIRST = offsetof(tc_encoder, inline_types), END = offsetof(tc_encoder, paused_types) };
+    uint8_t *p = tc_encoder_open_output(e, options, target);
+    if (tc_unlikely(!p)) return NULL;
+    uintptr_t unusual = (uintptr_t)e->out.target | (uintptr_t)options->hook |
+                        (uintptr_t)options->decimal_hook | (uintptr_t)options->type_hooks |
+                        (unsigned)(options->order | options->canonical |
+                                   (options->decimal_format ^ TC_DECIMAL_STRING));
+    if (tc_likely(!unusual))
+        memcpy((char *)e + FIRST, (char *)&tc_usual_encoder + FIRST, END - FIRST);
+    else
+        tc_encoder_apply_own(e);
+    return p;
 }
 
 TC_COLD PyObject *tc_encoder_close_text(tc_encoder *e, uint8_t *p);

@@ -109,3 +109,14 @@ def test_what_goes_wrong_is_one_line(cli):
         in cli("convert", "in.json", "-", "--to", "arrow", terminal=["stdout"], status=2).err
     )
     assert cli("convert", "t.parquet", "-", "--to", "jsonl", "--lossy").out.endswith(":null}\n")
+
+
+@pytest.mark.parametrize("nest", [lambda at: at, lambda at: [{"at": at}]], ids=["flat", "nested"])
+def test_bson_cuts_a_time_only_with_lossy(cli, nest):
+    parquet.write_table(pa.table({"when": [nest(NOON)]}), "whole.parquet")
+    parquet.write_table(pa.table({"when": [nest(NOON.replace(microsecond=1))]}), "fine.parquet")
+    cli("convert", "whole.parquet", "whole.bson")
+    refused = cli("convert", "fine.parquet", "fine.bson", status=1)
+    assert "column 'when' has; --lossy changes it" in refused.err
+    cli("convert", "fine.parquet", "fine.bson", "--lossy")
+    assert tercel.bson.load("fine.bson") == tercel.bson.load("whole.bson") == {"when": nest(NOON)}

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 # A row group of Parquet ends at either.
 _GROUP_ROWS, _GROUP_BYTES = 1 << 20, 64 << 20
+_NEEDS_LOSSY = ("JSON cannot hold", "BSON cannot hold a time")
 
 
 @contextmanager
@@ -84,13 +85,44 @@ def _read_batches(source: Input) -> Iterator[Any]:
             raise Failure(f"{source.name}: {problem}", BAD_DATA) from None
 
 
-def read_messages(source: Input, format: str, **options: Any) -> Iterator[bytes]:
-    """The rows as messages, a few whole ones at a time."""
+def _splits_a_millisecond(array: Any) -> bool:
+    """Whether a timestamp, at any depth, has digits that BSON has no room for."""
+    if pa.types.is_dictionary(array.type):
+        return _splits_a_millisecond(array.dictionary_decode())
+    if pa.types.is_struct(array.type):
+        return any(map(_splits_a_millisecond, array.flatten()))
+    if pa.types.is_map(array.type):
+        return _splits_a_millisecond(array.items)
+    if hasattr(array, "flatten"):
+        return _splits_a_millisecond(array.flatten())
+    if not pa.types.is_timestamp(array.type) or array.type.unit in ("s", "ms"):
+        return False
+    whole = array.cast(pa.timestamp("ms", array.type.tz), safe=False).cast(array.type)
+    return not whole.equals(array)
+
+
+def _in_whole_milliseconds(batches: Iterator[Any]) -> Iterator[Any]:
+    for batch in batches:
+        for name, column in zip(batch.schema.names, batch.columns, strict=True):
+            if _splits_a_millisecond(column):
+                raise ValueError(
+                    f"BSON cannot hold a time finer than a millisecond, as column {name!r} has"
+                )
+        yield batch
+
+
+def read_messages(
+    source: Input, format: str, exact: bool = False, **options: Any
+) -> Iterator[bytes]:
+    """The rows as messages, a few whole ones at a time. `exact` refuses what BSON would cut."""
+    batches = _read_batches(source)
+    if exact and format == "bson":
+        batches = _in_whole_milliseconds(batches)
     try:
-        yield from TableWriter(format, options, False).messages(_read_batches(source))
+        yield from TableWriter(format, options, False).messages(batches)
     except (EncodeError, TypeError, ValueError) as error:
         notes = [note for note in getattr(error, "__notes__", ()) if note.startswith("in record")]
-        advice = "; --lossy changes it" if str(error).startswith("JSON cannot hold") else ""
+        advice = "; --lossy changes it" if str(error).startswith(_NEEDS_LOSSY) else ""
         problem = " ".join([str(error), *notes])
         raise Failure(f"{source.name}: {problem}{advice}", BAD_DATA) from None
 
@@ -202,7 +234,7 @@ def convert(
         _write_records(source, target, output, options)
     elif is_copied and not target.is_document:
         settings = {"nan": "null" if lossy else "error"} if target.is_json else {}
-        for messages in read_messages(source, target.module_name, **settings):
+        for messages in read_messages(source, target.module_name, not lossy, **settings):
             output.write(messages)
     else:
         return False

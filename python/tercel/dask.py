@@ -157,7 +157,13 @@ def read(
     type: Any = ...,
     blocksize: int | str | None = ...,
     *,
+    format: str | None = None,
+    at: str | None = None,
+    max_size: int | None = ...,
+    on_error: OnError = None,
+    lines: bool = False,
     rejects: Literal[False] = False,
+    storage_options: dict[str, Any] | None = None,
     **options: Any,
 ) -> Bag: ...
 @overload
@@ -166,7 +172,13 @@ def read(
     type: Any = ...,
     blocksize: int | str | None = ...,
     *,
+    format: str | None = None,
+    at: str | None = None,
+    max_size: int | None = ...,
+    on_error: OnError = None,
+    lines: bool = False,
     rejects: Literal[True],
+    storage_options: dict[str, Any] | None = None,
     **options: Any,
 ) -> "tuple[Bag, Bag]": ...
 def read(
@@ -205,7 +217,13 @@ def read_frame(
     type: Any,
     blocksize: int | str | None = ...,
     *,
+    format: str | None = None,
+    at: str | None = None,
+    max_size: int | None = ...,
+    on_error: OnError = None,
+    lines: bool = False,
     rejects: Literal[False] = False,
+    storage_options: dict[str, Any] | None = None,
     **options: Any,
 ) -> "DataFrame": ...
 @overload
@@ -214,7 +232,13 @@ def read_frame(
     type: Any,
     blocksize: int | str | None = ...,
     *,
+    format: str | None = None,
+    at: str | None = None,
+    max_size: int | None = ...,
+    on_error: OnError = None,
+    lines: bool = False,
     rejects: Literal[True],
+    storage_options: dict[str, Any] | None = None,
     **options: Any,
 ) -> "tuple[DataFrame, Bag]": ...
 def read_frame(

@@ -160,7 +160,7 @@ PyObject *tc_decimal_text(PyObject *decimal) {
 static bool decimal_peeks_right(PyTypeObject *type, const char *text, bool is_short) {
     PyObject *decimal = PyObject_CallFunction((PyObject *)type, "s", text);
     const tc_decimal_object *parts = (tc_decimal_object *)decimal;
-    tc_fixed_point value;
+    tc_fixed_point value = {0};
     uint8_t ours[TC_TIME_ROOM];
     bool right = decimal && parts->words == parts->own_words && parts->hash == -1 &&
                  parts->capacity == TC_COUNT_OF(parts->own_words) &&

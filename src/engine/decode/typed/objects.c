@@ -188,10 +188,12 @@ static int means_missing(PyObject *object, bool by_key) {
         return false;
     /* That is how a name is refused by what has only positions, such as a network, and by a row
      * that is also a sequence, such as sqlite3's. */
-    if (!tc_type_lookup(Py_TYPE(object), TC_NAME(keys))) return true;
     PyObject *error = PyErr_GetRaisedException(),
              *sequence = tc_callback_get(TC_CALLBACK(sequence_class));
-    int is_sequence = sequence ? PyObject_IsInstance(object, sequence) : -1;
+    int is_sequence = !sequence ? -1
+                      : !tc_type_lookup(Py_TYPE(object), TC_NAME(keys))
+                          ? 1
+                          : PyObject_IsInstance(object, sequence);
     if (is_sequence < 0)
         Py_DECREF(error);
     else

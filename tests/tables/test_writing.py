@@ -93,6 +93,8 @@ def test_random_tables(fmt):
 
 def test_every_plain_type_is_written_from_its_buffers(fmt, monkeypatch):
     monkeypatch.setattr("tercel._tables.outflow.Outflow.value", pytest.fail)
+    # A row that is larger than a job is left to Python, and this one is wide.
+    monkeypatch.setattr("tercel._tables.writing.JOB_SIZE", 1 << 16)
     table = pa.table({str(type): pa.array(values[:1] * 2, type) for type, values in LEAVES})
     assert written(fmt, table, decimal_format="string") == written(
         fmt, table.to_pylist(), decimal_format="string"

@@ -202,6 +202,7 @@ def refuse_pages(fmt):
 
 
 @pytest.mark.skipif(not MEASURES_RESIDENT, reason="limits the address space")
+@pytest.mark.skipif("t" in sys.abiflags, reason="a free-threaded CPython reserves addresses ahead")
 def test_refused_pages(fmt):
     call_in_child(refuse_pages, fmt)
 

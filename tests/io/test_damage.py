@@ -125,7 +125,8 @@ def fail_at_each_byte(folder, extensions):
 
 @on_linux
 def test_a_write_that_fails_at_any_byte(tmp_path):
-    call_in_child(fail_at_each_byte, str(tmp_path), ["plain", "gz", "bz2", "xz"])
+    # xz needs 100 MB beyond the gigabyte of addresses that a free-threaded CPython reserves.
+    call_in_child(fail_at_each_byte, str(tmp_path), ["plain", "gz", "bz2", "xz"], memory_mib=4096)
 
 
 @on_linux

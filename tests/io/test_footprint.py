@@ -52,6 +52,7 @@ def feed_one_large_record(fmt):
 
 
 @pytest.mark.skipif(UNDER_ASAN or sys.platform != "linux", reason="measures resident memory")
+@pytest.mark.skipif("t" in sys.abiflags, reason="a free-threaded CPython keeps freed pages")
 def test_a_feeder_gives_back_the_memory_of_a_large_record(fmt):
     assert int(call_in_child(feed_one_large_record, fmt)) < 10
 

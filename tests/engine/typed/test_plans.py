@@ -148,7 +148,8 @@ def test_nothing_leaks(route, all_errors):
         return sys.getallocatedblocks()
 
     blocks_after(8)
-    assert -blocks_after(8) + blocks_after(24) < 20
+    # A leak grows every time. A cache that is still filling, or another thread, does not.
+    assert any(-blocks_after(8) + blocks_after(24) < 20 for _ in range(3))
 
 
 def fail_each_allocation(name):

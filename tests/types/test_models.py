@@ -264,7 +264,7 @@ REFUSED = [
     (lambda: Annotated[str, Codec(Any, str, str)] | int, "as `any`"),
     (lambda: Loop, "leads back to it outside any container"),
     (lambda: Cat | pet(Literal["cat"]), "`Pet.kind` shares 'cat' with `Cat`"),
-    (lambda: Cat | pet(Literal["a"], field(default="a")), "`Pet.kind` is not required"),
+    (lambda: Cat | pet(Literal["a"], field(default=tercel.UNSET)), "`Pet.kind` is not required"),
     (lambda: Cat | TypedDict("Pet", {"kind": NotRequired[Literal["a"]]}), "is not required"),
     (lambda: Cat | pet(Literal["a"], field(aliases=["lives"])), "names both `kind` and `lives`"),
     (lambda: Cat | pet(Annotated[Literal["a"], Before(str)]), "has a `Before` or a codec"),

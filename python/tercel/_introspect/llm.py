@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from enum import Flag
 from typing import Any
 
+from .._types.discriminators import Discriminator
 from . import descriptions as info
 from .describe import Model
 from .schema import (
@@ -177,6 +178,10 @@ class StrictGenerator(Generator):
 
     def _tagged(self, key: str, cases: list[tuple[Any, info.Type]]) -> Schema:
         return {"anyOf": super()._tagged(key, cases)["anyOf"]}
+
+    def _discriminated(self, discriminator: Discriminator) -> Schema:
+        """Each member requires the field already."""
+        return super()._discriminated(discriminator._replace(has_default=False))
 
     def _union(self, union: info.UnionType) -> Schema:
         schema = super()._union(union)

@@ -346,6 +346,8 @@ class Generator:
             unnamed = {key: {"not": {"enum": [value for value, _ in cases]}}}
             fallback = self._schema(describe(discriminator.otherwise[1]))
             schema["anyOf"].append(fallback | {"properties": unnamed})
+        if discriminator.has_default:
+            schema["required"] = [key]
         return schema
 
     def _default(self, model: Model, field: info.Field) -> Schema:

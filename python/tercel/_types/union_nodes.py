@@ -118,7 +118,7 @@ class UnionCompiler:
         if discriminator is None:
             node = nodes.Union([self._model(model) for model in models])
         else:
-            key, cases, other = discriminator
+            key, cases, other, _ = discriminator
             node = nodes.Discriminated(
                 key,
                 [(value, self._model(model)) for value, model in cases],

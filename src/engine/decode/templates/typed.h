@@ -196,11 +196,14 @@ TC_OUTLINE PyObject *typed_list(tc_reader *r, tc_cursor p, const tc_node *node, 
     int more;
     for (; (more = tc_read_seq_next(r, &p, frame, count)) > 0; count++) {
         PyObject *item = typed_value(r, &p, node->item, depth);
-        if (tc_unlikely(!item) && !(item = placeholder(tc_typed_recover_item(&r->d, count, depth))))
+        if (tc_unlikely(!item) &&
+            !(item = placeholder(!tc_typed_refuse_surplus(&r->d, node, count + 1, depth) &&
+                                 tc_typed_recover_item(&r->d, count, depth))))
             return NULL;
         if (tc_unlikely(!tc_decoder_push(&r->d, item))) return NULL;
     }
     r->d.at = p;
+    if (tc_unlikely(constraints) && tc_typed_refuse_surplus(&r->d, node, count, depth)) return NULL;
     PyObject *result = tc_likely(more == 0) ? tc_typed_items(&r->d, node, count, depth) : NULL;
     if (tc_unlikely(constraints) && result && source_count(r, frame) == SIZE_MAX &&
         !tc_constraints_length(constraints, &r->d.fault, "array", (size_t)PyObject_Size(result)))

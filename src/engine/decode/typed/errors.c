@@ -280,6 +280,28 @@ bool tc_typed_recover_item(tc_decoder *d, size_t index, int depth) {
     return goes_on;
 }
 
+/* Forgets the errors that have been set aside for values at `depth` or deeper. */
+static void drop_gathered(tc_typed_state *state, int depth) {
+    while (state->error_count > 0 && state->errors[state->error_count - 1].depth >= depth) {
+        tc_gathered_error *entry = &state->errors[--state->error_count];
+        Py_DECREF(entry->error);
+        Py_XDECREF(entry->fault.steps);
+    }
+    if (state->error_count > 0) return;
+    PyMem_Free(state->errors);
+    state->errors = NULL;
+}
+
+bool tc_typed_refuse_surplus(tc_decoder *d, const tc_node *node, size_t count, int depth) {
+    const tc_constraints *constraints = node->array_constraints;
+    if (!constraints || count <= constraints->longest || !(node->makes & (TC_LIST | TC_TUPLE)) ||
+        !tc_typed_spoiled(d, depth) || PyErr_Occurred())
+        return false;
+    tc_decoder_call_out(d);
+    drop_gathered(&d->typed, depth - 1);
+    return !tc_constraints_length(constraints, &d->fault, "array", count);
+}
+
 bool tc_typed_conceal(tc_decoder *d, const tc_model_field *field, int depth) {
     if (!field->secret) return true;
     tc_decoder_call_out(d);
@@ -312,11 +334,7 @@ PyObject *tc_typed_conclude(tc_decoder *d, PyObject *result, const uint8_t *text
     tc_decoder_call_out(d);
     if (state->errors) Py_CLEAR(result);
     if (state->errors && !PyErr_Occurred()) raise_gathered(d, text);
-    for (size_t i = 0; state->errors && i < state->error_count; i++) {
-        Py_DECREF(state->errors[i].error);
-        Py_XDECREF(state->errors[i].fault.steps);
-    }
-    PyMem_Free(state->errors);
+    drop_gathered(state, INT_MIN);
     PyMem_Free(state->extents);
     Py_XDECREF(state->memo);
     return result;

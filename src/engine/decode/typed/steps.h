@@ -209,6 +209,11 @@ TC_COLD bool tc_typed_recover_field(tc_decoder *d, const tc_model_field *field, 
                                     int depth);
 TC_COLD bool tc_typed_conceal(tc_decoder *d, const tc_model_field *field, int depth);
 
+/* If a list or a tuple has `count` items so far, which is too many, and errors in them have been
+ * set aside: raises the error for its length in place of those, and returns true. A format that
+ * counts items ahead gives the same. */
+bool tc_typed_refuse_surplus(tc_decoder *d, const tc_node *node, size_t count, int depth);
+
 /* Whether the container whose values are at `depth` has had an error set aside. */
 TC_INLINE bool tc_typed_spoiled(const tc_decoder *d, int depth) {
     return tc_unlikely(d->typed.errors) &&

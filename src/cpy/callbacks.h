@@ -66,6 +66,7 @@
     X(is_float_multiple, "tercel._types.decimal_constraints", "is_float_multiple") \
     X(unmet_constraint, "tercel._types.decimal_constraints", "unmet_constraint")   \
     X(form_of_type, "tercel._types.encoding", "form_of_type")                      \
+    X(as_native, "tercel._types.natives", "as_native")                             \
     X(missing_default, "tercel._types.nodes", "MISSING")                           \
     X(uuid_unknown_safety, "tercel._types.stdlib", "UNKNOWN_SAFETY")               \
     X(decimal_as_float, "tercel._types.stdlib", "decimal_as_float")                \

@@ -333,6 +333,17 @@ static PyObject *from_other(tc_reader *r, const tc_node *node, PyObject *object,
     return from_attributes(r, model, object, depth);
 }
 
+/* A Before, or a union, has read as a datetime or a UUID what the node wants as the format's own
+ * class. NULL with nothing raised if that is not so. */
+TC_COLD static PyObject *as_native(const tc_decoder *d, const tc_node *node, PyObject *object) {
+    tc_kinds kind = tc_kind_of_class(Py_TYPE(object)) & (TC_DATETIME | TC_UUID);
+    if (!kind || kind & (node->makes | node->epoch_kind) || d->typed.dialect == &dialect)
+        return NULL;
+    PyObject *value = TC_CALL(as_native, "(sOO)", d->title, object, node->natives);
+    if (value == Py_None) Py_CLEAR(value);
+    return value;
+}
+
 TC_OUTLINE PyObject *from_object(tc_reader *r, const tc_node *node, PyObject *object, int depth) {
     if (PyDict_CheckExact(object) || PyList_CheckExact(object))
         return read_container(r, node, object, depth);
@@ -350,7 +361,11 @@ TC_OUTLINE PyObject *from_object(tc_reader *r, const tc_node *node, PyObject *ob
         return from_container(r, node, PySequence_List(object), depth);
     if (tc_is_any_dict(object) || PyAnySet_Check(object))
         return tc_typed_refuse_object(&r->d, node, object);
-    PyObject *value = tc_typed_object(&r->d, node, object, &is_other);
+    PyObject *value;
+    if (tc_unlikely(node->natives) &&
+        ((value = as_native(&r->d, node, object)) || PyErr_Occurred()))
+        return value;
+    value = tc_typed_object(&r->d, node, object, &is_other);
     if (!is_other) return value;
     /* A Before has been given it, and has passed it on. */
     const tc_dialect *format = r->d.typed.dialect;

@@ -1,10 +1,10 @@
-"""Moves an error's place from within a value to within its stream or its file."""
+"""Moves an error's place from within a value to within its message, its stream or its file."""
 
 from __future__ import annotations
 
 from . import DecodeError, TruncatedError, ValidationError, with_others
 from .lazy import stored
-from .wording import place_note
+from .wording import FIELD, INDEX, full_path, message_path, place_note
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -85,6 +85,17 @@ def locate_in_stream(
     if not isinstance(error, ValidationError):
         error._stream_message = ". ".join(filter(None, [_moved_message(error), error._hint]))
     return error
+
+
+def place_under(error: ValidationError, labels: tuple[str | int, ...]) -> None:
+    """Makes the paths of a value's errors start at its message, as those of `decode` do."""
+    outer = [(FIELD if isinstance(it, str) else INDEX, it) for it in labels[::-1]]
+    for each in with_others(error) if outer else ():
+        inner = each._facts.steps if each._facts else []
+        problem = str(each).removesuffix(message_path(inner))
+        each.args = (problem + message_path(inner + outer),)
+        each.path = (*labels, *each.path)
+        each._spelled_path = full_path(inner + outer)
 
 
 def locate_in_file(error: DecodeError, filename: str, read_from_start: bool) -> DecodeError:

@@ -5,10 +5,10 @@ import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import closing
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from .._core import Raw
-from .._errors import DecodeError, TruncatedError, ValidationError, locate_in_stream, with_others
+from .._errors import DecodeError, TruncatedError, ValidationError, locate_in_stream
 from .files import CHUNK_SIZE, is_path
 from .inlet import Inlet, after_reading, plain_chunks, source_chunks
 from .paths import ONLY_ARRAY, parse_path
@@ -19,6 +19,7 @@ OnError = Callable[[DecodeError], object] | None
 # The options that decide whether a text is well formed.
 _SYNTAX = ("allow_nan", "comments", "trailing_commas", "errors", "max_depth")
 _ARRAY_ADVICE = "To read the items of an array"
+KEYS_NEED_A_PATH = '`keys=True` needs a path to take them from, such as `at="$[*]"`'
 
 
 def checked_size(max_size: int | None) -> int:
@@ -82,7 +83,7 @@ class Feeder:
             raise TypeError("on_error must be callable")
         path = parse_path(getattr(decoder, "at", None) if at is None else at)
         if keys and path is None:
-            raise ValueError('`keys=True` needs a path to take them from, such as `at="$[*]"`')
+            raise ValueError(KEYS_NEED_A_PATH)
         if lines and not is_text:
             raise TypeError("`lines=True` is for JSON; this format has no lines")
         if getattr(decoder, "partial", False):
@@ -139,6 +140,18 @@ class Feeder:
         if self._error:
             raise self._error
         return values
+
+
+class Stages(NamedTuple):
+    """What a feeder does with bytes, in order, for code that does it in the feeder's place."""
+
+    inlet: Inlet
+    parser: Any
+    explain: Callable[[DecodeError], DecodeError]
+
+
+def stages_of(feeder: Feeder) -> Stages:
+    return Stages(feeder._inlet, feeder._parser, feeder._explain)
 
 
 def feeder_from(offset: int, decoder: Any, **options: Any) -> Feeder:
@@ -213,22 +226,11 @@ def load_at(
     try:
         [value] = iterate(feeder, source, compression)
     except ValidationError as error:
-        _place_under(error, feeder._parser.steps_taken())
+        from .._errors.places import place_under
+
+        place_under(error, feeder._parser.steps_taken())
         raise
     return value
-
-
-def _place_under(error: ValidationError, labels: tuple[str | int, ...]) -> None:
-    """Makes the paths of a value's errors start at its message, as those of `decode` do."""
-    from .._errors import wording
-
-    outer = [(wording.FIELD if isinstance(it, str) else wording.INDEX, it) for it in labels[::-1]]
-    for each in with_others(error) if outer else ():
-        inner = each._facts.steps if each._facts else []
-        problem = str(each).removesuffix(wording.message_path(inner))
-        each.args = (problem + wording.message_path(inner + outer),)
-        each.path = (*labels, *each.path)
-        each._spelled_path = wording.full_path(inner + outer)
 
 
 def load(

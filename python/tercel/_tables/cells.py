@@ -269,13 +269,39 @@ def cell_maker(column: Column, format: str) -> ToCell:
     return to_cell
 
 
+def _check_dictionaries(column: Column, cells: list[Any]) -> None:
+    """Raises Misfit if the cells of one record have more values than a small dictionary counts."""
+    if (most := column.most_values) is not None and len(set(cells) - {None}) > most:
+        raise Misfit(column)
+    for index, child in enumerate(column.children):
+        if not child.is_narrow:
+            continue
+        if column.kind == "model":
+            # A null model still has a row, with some value, in each of its fields.
+            inner = [... if cell in (None, ...) else cell[index] for cell in cells]
+        else:
+            inner = [item for cell in cells if cell not in (None, ...) for item in cell]
+        try:
+            _check_dictionaries(child, inner)
+        except Misfit as misfit:
+            # The path ends at the outermost container, whose values are too many together.
+            if column.kind == "model":
+                misfit.steps.append((wording.FIELD, child.key))
+            else:
+                misfit.steps.clear()
+            raise
+
+
 def record_maker(root: Column, format: str) -> ToCell:
     """The function raises a ValidationError for a record that the table cannot hold."""
-    make = cell_maker(root, format)
+    make, is_narrow = cell_maker(root, format), root.is_narrow
 
     def to_cell(record: Any) -> Any:
         try:
-            return make(record)
+            cell = make(record)
+            if is_narrow:
+                _check_dictionaries(root, [cell])
+            return cell
         except Misfit as misfit:
             type, steps = misfit.column.type, misfit.steps
         place = wording.message_path(steps)

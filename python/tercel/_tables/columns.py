@@ -93,6 +93,20 @@ class Column:
     def field(self) -> Any:
         return pa.field(self.name, self.type, self.nullable)
 
+    @property
+    def most_values(self) -> int | None:
+        """How many different ones a batch may have, if a dictionary's small index limits them."""
+        type = getattr(self.type, "storage_type", self.type)
+        if self.kind == "choice" or not _is.is_dictionary(type) or type.index_type.bit_width > 16:
+            return None
+        most: int = 2 ** (type.index_type.bit_width - _is.is_signed_integer(type.index_type))
+        return most
+
+    @property
+    def is_narrow(self) -> bool:
+        """Whether it or a column beneath it has such a limit."""
+        return self.most_values is not None or any(child.is_narrow for child in self.children)
+
 
 def is_list(type: Any) -> bool:
     return isinstance(

@@ -210,6 +210,9 @@ class _Planner:
         kind = column.kind
         if asked.keys() - _CHECKED_IN_C or (column.prepare and kind != "choice"):
             return None
+        # One record might overflow a dictionary, which C does not count.
+        if kind in ("list", "map") and column.is_narrow:
+            return None
         if isinstance(node, nodes.Scalar):
             return self._scalar(column, node, asked)
         if isinstance(node, nodes.Choice) and kind == "choice":

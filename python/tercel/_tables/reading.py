@@ -18,9 +18,10 @@ import pyarrow as pa
 
 from .._core import ColumnBuilder, formats
 from .._errors import DecodeError, ValidationError
-from .._io.inlet import after_reading, source_chunks
+from .._io.inlet import Inlet, after_reading, source_chunks
+from .._io.reading import Feeder, stages_of
 from . import blocks
-from .arrays import wrapper
+from .arrays import narrowed_batches, wrapper
 from .cells import record_maker, too_large
 from .columns import columns_of, schema_of
 from .intake import intake_of
@@ -54,7 +55,7 @@ class TableReader:
         root = columns_of(decoder.type)
         intake = intake_of(root, format, decoder)
         self.schema = schema_of(root)
-        self._wrap = wrapper(root)
+        self._wrap, self._narrow = wrapper(root), partial(narrowed_batches, root)
         self._is_fast = intake.takes != "nothing"
         self._to_cell = record_maker(root, format)
         self._settings = (
@@ -69,12 +70,12 @@ class TableReader:
         return pa.RecordBatch.from_struct_array(self._wrap(entries))
 
     def _chunks(
-        self, feeder: Any, source: Any, compression: str | None
+        self, inlet: Inlet, source: Any, compression: str | None
     ) -> Generator[bytes, None, None]:
         with source_chunks(source, self._is_text, compression, blocks.BLOCK_SIZE) as chunks:
             for chunk in chunks:
-                yield from map(bytes, feeder._inlet.pieces(chunk, False, blocks.BLOCK_SIZE))
-        yield from map(bytes, feeder._inlet.pieces(b"", True))
+                yield from map(bytes, inlet.pieces(chunk, False, blocks.BLOCK_SIZE))
+        yield from map(bytes, inlet.pieces(b"", True))
 
     def _speculate(self, block: blocks.Block) -> tuple[blocks.Block, Any, list[list[_Run]]]:
         if not block.is_aligned:
@@ -89,29 +90,39 @@ class TableReader:
         return block, batch, runs
 
     def batches(
-        self, feeder: Any, source: Any, compression: str | None, at: Any, lines: bool
+        self, feeder: Feeder, source: Any, compression: str | None, at: Any, lines: bool
     ) -> Iterator[Any]:
         """`feeder` is new, and has `at` and `lines`. An error comes after the rows before it."""
+        batches = self._wide_batches(feeder, source, compression, at, lines)
+        return self._narrow(batches)
+
+    def _wide_batches(
+        self, feeder: Feeder, source: Any, compression: str | None, at: Any, lines: bool
+    ) -> Generator[Any, None, None]:
+        inlet, parser, explain = stages_of(feeder)
         find_cut, threads = None, 1
         if self._is_fast and at is None:
             prober = ColumnBuilder(*self._settings)
             find_cut = blocks.after_last_line if self._is_text else prober.find_cut
             threads = self._threads
-        order = _Order(self, feeder._parser, lines and at is not None)
+        order = _Order(self, parser, lines and at is not None)
         try:
-            with closing(self._chunks(feeder, source, compression)) as chunks:
+            with closing(self._chunks(inlet, source, compression)) as chunks:
                 cut = blocks.blocks_of(chunks, find_cut)
                 with closing(map_in_order(self._speculate, cut, threads)) as results:
                     for block, batch, runs in results:
                         yield from order.go_through(block, batch, runs)
         except Exception as error:
             if isinstance(error, DecodeError):
-                feeder._explain(error)
+                explain(error)
             yield from order.flush(True)
             raise
 
     def batches_of(self, records: Iterable[Any]) -> Iterator[Any]:
         """For records that are decoded already."""
+        return self._narrow(self._wide_batches_of(records))
+
+    def _wide_batches_of(self, records: Iterable[Any]) -> Generator[Any, None, None]:
         builder = ColumnBuilder(*self._settings)
         for number, record in enumerate(records, 1):
             try:

@@ -64,18 +64,33 @@ def dump(obj: Any, target: Target, *, compression: Compression = "infer", **opti
 
 @overload
 def decode(
-    buf: Buffer | str, *, type: type[_T], strict: bool = True, dec_hook: DecHook = None
+    buf: Buffer | str,
+    *,
+    type: type[_T],
+    strict: bool = True,
+    dec_hook: DecHook = None,
+    at: str | None = None,
 ) -> _T: ...
 @overload
 def decode(
-    buf: Buffer | str, *, type: Any = ..., strict: bool = True, dec_hook: DecHook = None
+    buf: Buffer | str,
+    *,
+    type: Any = ...,
+    strict: bool = True,
+    dec_hook: DecHook = None,
+    at: str | None = None,
 ) -> Any: ...
 @hinting_at_type
 def decode(
-    buf: Buffer | str, *, type: Any = Any, strict: bool = True, dec_hook: DecHook = None
+    buf: Buffer | str,
+    *,
+    type: Any = Any,
+    strict: bool = True,
+    dec_hook: DecHook = None,
+    at: str | None = None,
 ) -> Any:
-    """The TOML document in `buf`. The options are those of `convert`."""
-    return toml_loader.decode(text_or_bytes(buf), type, strict=strict, dec_hook=dec_hook)
+    """The TOML document in `buf`, or its value at the path `at`. The rest is as for `convert`."""
+    return toml_loader.decode(text_or_bytes(buf), type, strict=strict, dec_hook=dec_hook, at=at)
 
 
 @overload

@@ -24,7 +24,7 @@ from ._wrapped.common import (
     read_whole,
     text_or_bytes,
 )
-from ._wrapped.yaml_stream import load_documents
+from ._wrapped.yaml_stream import load_records
 
 if TYPE_CHECKING:
     from ._wrapped.yaml_loader import Reader
@@ -104,6 +104,7 @@ def decode(
     strict: bool = True,
     dec_hook: DecHook = None,
     version: _Version = "1.1",
+    at: str | None = None,
 ) -> _T: ...
 @overload
 def decode(
@@ -113,6 +114,7 @@ def decode(
     strict: bool = True,
     dec_hook: DecHook = None,
     version: _Version = "1.1",
+    at: str | None = None,
 ) -> Any: ...
 @hinting_at_type
 def decode(
@@ -122,13 +124,14 @@ def decode(
     strict: bool = True,
     dec_hook: DecHook = None,
     version: _Version = "1.1",
+    at: str | None = None,
 ) -> Any:
     """The one YAML document in `buf`. `strict` and `dec_hook` are as for `convert`.
 
     In `version` 1.1, `NO` is False, `0755` is 493 and `22:22` is 1342, unless `type` wants what 1.2
-    reads: "NO", 755 and "22:22".
+    reads: "NO", 755 and "22:22". With `at`, the result is the value at that path.
     """
-    reader = _reader(type, strict=strict, dec_hook=dec_hook, version=version)
+    reader = _reader(type, strict=strict, dec_hook=dec_hook, version=version, at=at)
     return reader.decode(text_or_bytes(buf))
 
 
@@ -166,9 +169,11 @@ def load(
 def load_iter(
     source: Source,
     type: type[_T],
+    at: str | None = None,
     *,
     max_size: int | None = MAX_SIZE,
     on_error: _OnError = None,
+    keys: Literal[False] = False,
     compression: Compression = "infer",
     strict: bool = True,
     dec_hook: DecHook = None,
@@ -178,9 +183,11 @@ def load_iter(
 def load_iter(
     source: Source,
     type: Any = ...,
+    at: str | None = None,
     *,
     max_size: int | None = MAX_SIZE,
     on_error: _OnError = None,
+    keys: bool = False,
     compression: Compression = "infer",
     strict: bool = True,
     dec_hook: DecHook = None,
@@ -189,9 +196,11 @@ def load_iter(
 def load_iter(
     source: Source,
     type: Any = Any,
+    at: str | None = None,
     *,
     max_size: int | None = MAX_SIZE,
     on_error: _OnError = None,
+    keys: bool = False,
     compression: Compression = "infer",
     strict: bool = True,
     dec_hook: DecHook = None,
@@ -200,7 +209,8 @@ def load_iter(
     """Decode each document of a stream, in constant memory.
 
     `type` describes one document, and `max_size` bounds it. `on_error` is given the DecodeError of
-    each bad document, after which reading goes on.
+    each bad document, after which reading goes on. With `at`, the records are the matches of that
+    path in each document, and with `keys` each comes as (key, value).
     """
-    reader = _reader(type, strict=strict, dec_hook=dec_hook, version=version)
-    return load_documents(reader.decode, source, max_size, on_error, compression)
+    reader = _reader(type, strict=strict, dec_hook=dec_hook, version=version, at=at)
+    return load_records(reader, source, max_size, on_error, compression, keys)

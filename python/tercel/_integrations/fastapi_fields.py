@@ -25,11 +25,11 @@ from .. import Raw, Untagged, json, structs
 from .._core import Struct, convert
 from .._errors import DecodeError, EncodeError, ValidationError, with_others
 from .._introspect import descriptions as info
-from .._introspect.describe import Describer
+from .._introspect.describe import Describer, has_secret
 from .._introspect.schema import bare
 from .asgi import detail_of, malformed
 from .fastapi_filters import Filter
-from .pydantic_structs import GuestGenerator, has_secret
+from .pydantic_structs import GuestGenerator
 
 _split = json.Decoder(dict[str, Raw]).decode
 

@@ -20,7 +20,7 @@ from pydantic_core import (
 from .._core import convert, to_builtins
 from .._errors import ValidationError
 from .._introspect import descriptions as info
-from .._introspect.describe import Describer
+from .._introspect.describe import has_secret
 from .._introspect.schema import OpenApiGenerator, Schema, title_of
 
 # What `model_dump` leaves as it is, unless it is for JSON.
@@ -45,12 +45,6 @@ def _value_at(value: Any, path: tuple[Any, ...]) -> Any:
         except (LookupError, TypeError):
             return None
     return value
-
-
-def has_secret(annotation: Any) -> bool:
-    describer = Describer()
-    describer.describe(annotation)
-    return any(field.secret for field in describer.declarations.values())
 
 
 class _Bridge:

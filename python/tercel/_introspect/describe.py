@@ -246,3 +246,9 @@ class Describer:
             described.item_types = tuple(map(self._type, found.args))
         elif found.kind == "union":
             described.types = tuple(map(self._resolved, found.members))
+
+
+def has_secret(annotation: Any) -> bool:
+    describer = Describer()
+    describer.describe(annotation)
+    return any(field.secret for field in describer.declarations.values())

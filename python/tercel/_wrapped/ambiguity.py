@@ -20,6 +20,7 @@ from .._errors import DecodeError
 from .._types import nodes
 from .._types.compiler import compile_plan
 from .common import TOML_TYPES
+from .secrets import discreet
 
 Place = tuple[Any, ...]
 
@@ -138,7 +139,7 @@ class Chooser:
     def __init__(
         self, type: Any, strict: bool, float_hook: Callable[[str], object] | None = None
     ) -> None:
-        self._strict, self._float_hook = strict, float_hook
+        self._type, self._strict, self._float_hook = type, strict, float_hook
         self._root = _ANY if type is Any else compile_plan(type, None)
         self._places: dict[tuple[Any, ...], Place] = {}
         self._children: dict[tuple[Place, bool], list[_Children]] = {}
@@ -179,7 +180,8 @@ class Chooser:
             for key, item in source.items():
                 key = settled(key, (each.key for each in takers))
                 if duplicate_keys == "error" and key in copy:
-                    raise DecodeError(f"Duplicate key {key!r}, in two spellings")
+                    problem = f"Duplicate key {key!r}, in two spellings"
+                    raise DecodeError(discreet(problem, self._type))
                 copy[key] = settled(item, (each.named.get(key, each.rest) for each in takers))
         return root
 

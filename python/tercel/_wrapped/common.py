@@ -17,6 +17,7 @@ from .._errors import (
     EncodeValueError,
     withhold_input,
 )
+from .._errors.places import narrow
 from .._io.inlet import plain_chunks
 from .._io.reading import checked_size
 
@@ -145,7 +146,9 @@ def parsing() -> Iterator[None]:
     except DecodeError:
         raise
     except UnicodeEncodeError as error:
-        raise withhold_input(DecodeSurrogateError(*error.args)) from None
+        refusal = withhold_input(DecodeSurrogateError(*error.args))
+        narrow(error, 0)
+        raise refusal from None
     except RecursionError as error:
         raise DecodeRecursionError(*error.args) from None
 

@@ -8,6 +8,7 @@ from typing import Any
 
 from .._core import convert
 from .._errors import DecodeError, DecodeRecursionError
+from .._io.paths import parse_single_path
 from .ambiguity import Ambiguous, Chooser
 from .common import (
     MAX_DEPTH,
@@ -18,8 +19,10 @@ from .common import (
     parsing,
     utf8_text,
 )
+from .secrets import discreet
+from .selection import make_at
 
-_PLACE = re.compile(r"\(at line (\d+), column (\d+)\)$")
+_PLACE = re.compile(r" \(at (?:line (\d+), column (\d+)|end of document)\)$")
 # No quote has to be closed, so that nothing is scanned twice. `tomllib` refuses such a text.
 _PART = r"""[\w+-]++|"(?:[^"\\\n]++|\\.)*+"?|'[^'\n]*+'?"""
 _TOKEN = (
@@ -63,39 +66,53 @@ def _with_digits(text: str) -> object:
     return Ambiguous(number, number, text.replace("_", "")) if text[-1].isdigit() else number
 
 
+def _parse(text: str, type: Any, keeps_digits: bool) -> Any:
+    _check_limits(text)
+    try:
+        with parsing():
+            return tomllib.loads(text, parse_float=_with_digits if keeps_digits else float)
+    except DecodeError:
+        raise
+    except ValueError as cause:
+        message = str(cause)
+    # Raised out here, so as not to have as its context an exception that holds the text.
+    place = _PLACE.search(message)
+    end = place.start() if place else len(message)
+    error = DecodeError(discreet(message[:end], type) + message[end:])
+    error.lineno, error.colno = (
+        map(int, place.groups()) if place and place[1] else line_and_column(text)
+    )
+    raise error
+
+
 def decode(
     data: bytes | str,
     type: Any = Any,
     *,
     strict: bool = True,
     dec_hook: DecHook = None,
+    at: str | None = None,
     all_errors: bool = False,
     float_hook: Callable[[str], object] | None = None,
 ) -> Any:
     """The last two options are for the command line."""
-    text = data if isinstance(data, str) else utf8_text(data)
-    _check_limits(text)
+    path = parse_single_path(at)
     keeps_digits = type is not Any or float_hook is not None
-    try:
-        with parsing():
-            plain = tomllib.loads(text, parse_float=_with_digits if keeps_digits else float)
-    except DecodeError:
-        raise
-    except ValueError as cause:
-        error = DecodeError(str(cause))
-        place = _PLACE.search(str(cause))
-        error.lineno, error.colno = map(int, place.groups()) if place else line_and_column(text)
-        raise error from None
-    if keeps_digits:
-        plain = Chooser(type, strict, float_hook).settle(plain)
-    if type is Any:
-        return plain
-    return convert(
-        plain,
-        type,
-        builtin_types=TOML_TYPES,
-        str_keys=True,
-        strict=strict,
-        dec_hook=dec_hook,
-        all_errors=all_errors,
-    )
+
+    def make(plain: Any) -> Any:
+        if keeps_digits:
+            plain = Chooser(type, strict, float_hook).settle(plain)
+        if type is Any:
+            return plain
+        return convert(
+            plain,
+            type,
+            builtin_types=TOML_TYPES,
+            str_keys=True,
+            strict=strict,
+            dec_hook=dec_hook,
+            all_errors=all_errors,
+        )
+
+    text = data if isinstance(data, str) else utf8_text(data)
+    return make_at(make, _parse(text, type, keeps_digits), path or ())

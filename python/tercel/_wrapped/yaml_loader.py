@@ -10,8 +10,11 @@ from yaml.constructor import ConstructorError
 
 from .._core import convert
 from .._errors import DecodeError, DecodeRecursionError, ValidationError
+from .._io.paths import parse_path, parse_single_path
 from .ambiguity import Ambiguous, Chooser
 from .common import MAX_DEPTH, YAML_TYPES, DecHook, checked_int, parsing, utf8_text
+from .secrets import discreet
+from .selection import make_at
 from .yaml_scalars import TAG_PREFIX, core_int, core_kind, digits_of
 
 # With its aliases written out, a document may have this many values, or so many times its own.
@@ -90,7 +93,7 @@ class _Loader(_SAFE_LOADER):  # type: ignore[misc]
             return TAG_PREFIX + core_kind(text)
         tag: str = super().resolve(kind, text, implicit)
         # PyYAML looks for the tag of `=` among keys.
-        if self.options.is_typed and text != "=" and tag != TAG_PREFIX + core_kind(text):
+        if self.options.keeps_readings and text != "=" and tag != TAG_PREFIX + core_kind(text):
             return _DISPUTED
         return tag
 
@@ -178,7 +181,7 @@ class _Loader(_SAFE_LOADER):  # type: ignore[misc]
                 raise
             if self.options.version == "1.2":
                 return node.value
-            if not self.options.is_typed:
+            if not self.options.keeps_readings:
                 raise
             return self.ambiguous(error, node.value, node)
 
@@ -190,13 +193,19 @@ for _kind in "merge", "value":
 _Loader.add_constructor(_DISPUTED, _Loader.construct_disputed)
 
 
-def _refusal(error: Any, first_line: int) -> DecodeError:
+def _refusal(error: Any, first_line: int, type: Any) -> DecodeError:
+    for name in "context", "problem":
+        if sentence := getattr(error, name, None):
+            setattr(error, name, discreet(sentence, type))
     for name in "context_mark", "problem_mark":
         if mark := getattr(error, name, None):
             # Made anew without the text, which the pure Python loader would quote.
             moved = yaml.Mark(mark.name, mark.index, mark.line + first_line, mark.column, None, 0)
             setattr(error, name, moved)
-    refusal = DecodeError(str(error))
+    first, newline, rest = str(error).partition("\n")
+    if isinstance(error, yaml.reader.ReaderError):
+        first = discreet(first, type)
+    refusal = DecodeError(first + newline + rest)
     if mark := getattr(error, "problem_mark", None):
         refusal.lineno, refusal.colno = mark.line + 1, mark.column + 1
     if "expected a single document" in str(error):
@@ -214,6 +223,7 @@ class Reader:
         strict: bool = True,
         dec_hook: DecHook = None,
         version: str = "1.1",
+        at: str | None = None,
         all_errors: bool = False,
         duplicate_keys: str = "last",
         refuses_cycles: bool = False,
@@ -223,8 +233,11 @@ class Reader:
             raise ValueError(f"`version` must be '1.1' or '1.2', got {version!r}")
         self.version, self.duplicate_keys = version, duplicate_keys
         self._refuses_cycles = refuses_cycles
-        self.is_typed = type is not Any
-        self.keeps_digits = self.is_typed or float_hook is not None
+        self.at, self.path = at, parse_path(at)
+        self._is_typed = type is not Any
+        # A step of a path, like a type, may want the text of what YAML 1.1 reads as a bool.
+        self.keeps_readings = self._is_typed or bool(self.path)
+        self.keeps_digits = self._is_typed or float_hook is not None
         self._type, self._chooser = type, Chooser(type, strict, float_hook)
         self._options: dict[str, Any] = {
             "builtin_types": YAML_TYPES if version == "1.1" else (),
@@ -235,23 +248,41 @@ class Reader:
 
     def decode(self, text: bytes | str, first_line: int = 0) -> Any:
         """`first_line` counts the lines that precede the text in its file."""
+        path = parse_single_path(self.at) or ()
+        document, make = self.parse(text, first_line)
         try:
-            with parsing():
-                plain = self._parse(text)
-        except yaml.YAMLError as error:
-            raise _refusal(error, first_line) from None
-        except DecodeError as error:
-            if error.lineno:
-                error.lineno += first_line
-            raise
-        try:
-            return convert(plain, self._type, **self._options) if self.is_typed else plain
+            return make_at(make, document, path)
         except ValidationError as error:
             if not text.strip():
                 error.add_note("The input is empty, which YAML reads as null.")
             raise
 
-    def _parse(self, text: bytes | str) -> Any:
+    def parse(self, text: bytes | str, first_line: int) -> tuple[Any, Callable[[Any], Any]]:
+        """The document, and a function that makes the type of it or of any value in it."""
+        document, is_ambiguous = self._refusing(first_line, self._parse, text)
+
+        def make(plain: Any) -> Any:
+            if is_ambiguous:
+                plain = self._refusing(first_line, self._chooser.settle, plain, self.duplicate_keys)
+            return convert(plain, self._type, **self._options) if self._is_typed else plain
+
+        return document, make
+
+    def _refusing(self, first_line: int, function: Callable[..., Any], *arguments: Any) -> Any:
+        try:
+            with parsing():
+                return function(*arguments)
+        except yaml.YAMLError as error:
+            refusal = _refusal(error, first_line, self._type)
+        except DecodeError as error:
+            if error.lineno:
+                error.lineno += first_line
+            raise
+        # Raised out here, so as not to have as its context an exception that holds the text.
+        raise refusal
+
+    def _parse(self, text: bytes | str) -> tuple[Any, bool]:
+        """The document, and whether it has an `Ambiguous`."""
         if isinstance(text, bytes) and not text.startswith((b"\xff\xfe", b"\xfe\xff")):
             utf8_text(text)
         loader = _Loader(text, self)
@@ -265,10 +296,7 @@ class Reader:
         finally:
             loader.dispose()
         if root is None:
-            return None
+            return None, False
         if b"*" in text if isinstance(text, bytes) else "*" in text:
             _measure(root, self._refuses_cycles)
-        plain = loader.construct_document(root)
-        if not loader.ambiguities:
-            return plain
-        return self._chooser.settle(plain, self.duplicate_keys)
+        return loader.construct_document(root), bool(loader.ambiguities)

@@ -12,6 +12,13 @@ int tc_bytes_trim(PyObject **bytes, size_t size) {
     return 0;
 }
 
+PyObject *tc_bytearray_new(const void *data, size_t size) {
+    PyObject *array = PyByteArray_FromStringAndSize(NULL, 0);
+    if (array && PyByteArray_Resize(array, (Py_ssize_t)size) < 0) Py_CLEAR(array);
+    if (array && data && size) memcpy(PyByteArray_AS_STRING(array), data, size);
+    return array;
+}
+
 int tc_bytearray_resize(PyObject *bytearray, size_t size) {
     PyByteArrayObject *array = (PyByteArrayObject *)bytearray;
     if (!tc_internals() || array->ob_exports > 0 || size == 0)

@@ -1,4 +1,4 @@
-/* Making and resizing bytes, and resizing bytearrays. */
+/* Making and resizing bytes and bytearrays. */
 #ifndef TC_CPY_BYTES_H
 #define TC_CPY_BYTES_H
 
@@ -31,6 +31,10 @@ TC_INLINE int tc_bytes_resize(PyObject **bytes, size_t size) {
 
 /* Shortens such an object, giving back the rest if that is more than an eighth of it. */
 int tc_bytes_trim(PyObject **bytes, size_t size);
+
+/* PyByteArray_FromStringAndSize, which reads a field that it has not set if memory runs out.
+ * `data` may be NULL. */
+PyObject *tc_bytearray_new(const void *data, size_t size);
 
 /* Capacity grows geometrically and is kept. New bytes are not initialised. */
 int tc_bytearray_resize(PyObject *bytearray, size_t size);

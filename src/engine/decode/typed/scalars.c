@@ -4,6 +4,7 @@
 #include <float.h>
 
 #include "cpy/assembly.h"
+#include "cpy/bytes.h"
 #include "cpy/callbacks.h"
 #include "cpy/names.h"
 #include "cpy/peek.h"
@@ -329,8 +330,8 @@ TC_OUTLINE PyObject *parse_base64(tc_decoder *d, const tc_node *node, tc_span te
         return tc_typed_refuse(d, "bytes_invalid_encoding", "Invalid base64 encoded string");
     if (!size_fits(d, node, size)) return NULL;
     bool is_array = node->makes & TC_BYTEARRAY;
-    PyObject *value = is_array ? PyByteArray_FromStringAndSize(NULL, (Py_ssize_t)size)
-                               : PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
+    PyObject *value =
+        is_array ? tc_bytearray_new(NULL, size) : PyBytes_FromStringAndSize(NULL, (Py_ssize_t)size);
     if (!value) return NULL;
     char *out = is_array ? PyByteArray_AS_STRING(value) : PyBytes_AS_STRING(value);
     if (!tc_base64_decode((uint8_t *)out, size, text.data))
@@ -410,9 +411,8 @@ static PyObject *from_bytes(tc_decoder *d, const tc_node *node, tc_span bytes, P
                    ? Py_NewRef(owner)
                    : PyBytes_FromStringAndSize(data, (Py_ssize_t)bytes.size);
     if (node->makes & TC_BYTEARRAY)
-        return owner && PyByteArray_CheckExact(owner)
-                   ? Py_NewRef(owner)
-                   : PyByteArray_FromStringAndSize(data, (Py_ssize_t)bytes.size);
+        return owner && PyByteArray_CheckExact(owner) ? Py_NewRef(owner)
+                                                      : tc_bytearray_new(data, bytes.size);
     if (node->makes & TC_MEMORYVIEW) {
         if (!owner) return tc_decoder_view(d, bytes);
         return PyMemoryView_Check(owner) ? Py_NewRef(owner) : PyMemoryView_FromObject(owner);

@@ -12,7 +12,7 @@ from support.child import call_in_child
 def starve(library, fmt):
     allocator, failures = Allocator(library), 0
     decode, message = fmt.Decoder(dict[str, bytearray]).decode, fmt.encode({"v": bytes(200)})
-    sys.excepthook = lambda _, error, __: print(error)
+    sys.stderr = sys.stdout
 
     def call():
         # Leaves free blocks of a bytearray's size, whose every word is a positive count.
@@ -23,11 +23,13 @@ def starve(library, fmt):
             return None
 
     assert call() == {"v": bytes(200)}
+    # The numbers of the allocations settle only after a first failure.
+    allocator.starve(call, 0, False)
     refused, outcome = allocator.starve(call, 0, False)
     while refused >= 0:
         failures += outcome is None
         refused, outcome = allocator.starve(call, refused + 1, False)
-    assert failures > 1
+    assert failures > 1, failures
 
 
 @pytest.mark.skipif(

@@ -38,8 +38,9 @@ def _move(error: DecodeError, **place: int | None) -> None:
         attributes.update(place)
         return
     old_note = place_note(error)
-    attributes.update(place)
+    # Notes that are still to be made must be made with the old place, to be found.
     notes = [note for note in getattr(error, "__notes__", []) if note != old_note]
+    attributes.update(place)
     error.__notes__ = [*notes, note] if (note := place_note(error)) else notes
 
 

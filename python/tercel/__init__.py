@@ -4,11 +4,10 @@ from . import json, msgpack
 from ._core import Buffer, Raw, build_info, convert, to_builtins, validate
 from ._core import __version__ as __version__
 from ._errors import DecodeError, EncodeError, Invalid, TercelError, TruncatedError, ValidationError
+from ._errors import TercelError as MsgspecError
 from ._meta import After, Before, Codec, Meta, Untagged
 from ._public import publish as _publish
 from ._struct import NODEFAULT, UNSET, Struct, StructMeta, UnsetType, computed, defstruct, field
-
-MsgspecError = TercelError
 
 __all__ = [
     "NODEFAULT",

@@ -1,25 +1,25 @@
-"""The options and methods that the formats share. This exists only for type checkers."""
+"""The types and methods that the formats share. This exists only for type checkers."""
 
 from collections.abc import (
     AsyncIterable,
-    AsyncIterator,
     Awaitable,
     Callable,
     Iterable,
-    Iterator,
     Mapping,
 )
 from decimal import Decimal
 from os import PathLike
 from types import GenericAlias
-from typing import Any, Generic, Literal, Protocol, TypeAlias, TypedDict, TypeVar, overload
+from typing import Any, Generic, Literal, Protocol, TypeAlias, TypeVar, overload
 
 from typing_extensions import Buffer
 
 from . import _core
 from ._errors import DecodeError
+from ._io.reading import Feeder
 
 _T = TypeVar("_T")
+_Input = TypeVar("_Input")
 _Decimals = TypeVar("_Decimals")
 _Uuids = TypeVar("_Uuids")
 
@@ -54,35 +54,12 @@ class _Unopened(Protocol):
     fs: Any
     def __enter__(self) -> Any: ...
 
-_Compression: TypeAlias = Literal["infer", "gzip", "bz2", "xz", "zstd"] | None
+Compression: TypeAlias = Literal["infer", "gzip", "bz2", "xz", "zstd"] | None
 _Path: TypeAlias = str | PathLike[str] | PathLike[bytes]
-_Source: TypeAlias = _Path | _Readable | _Socket | _Unopened | Iterable[Buffer]
-_AsyncSource: TypeAlias = _AsyncReadable | AsyncIterable[Buffer]
-_Target: TypeAlias = _Path | _Writable | _Socket | _Unopened
-_OnError: TypeAlias = Callable[[DecodeError], object] | None
-
-class Feeder(Protocol[_T]):
-    def feed(self, chunk: Buffer, /) -> list[_T]: ...
-    def close(self) -> list[_T]: ...
-
-class EncodeOptions(TypedDict, Generic[_Decimals, _Uuids], total=False):
-    enc_hook: EncHook | None
-    type_hooks: TypeHooks | None
-    order: Order
-    errors: Errors
-    decimal_format: _Decimals
-    uuid_format: _Uuids
-    type: Any
-
-class DecodeOptions(TypedDict, total=False):
-    strict: bool
-    dec_hook: DecHook | None
-    type_hooks: TypeHooks | None
-    all_errors: bool
-    errors: Errors
-    duplicate_keys: DuplicateKeys
-    max_depth: int
-    at: str | None
+Source: TypeAlias = _Path | _Readable | _Socket | _Unopened | Iterable[Buffer]
+AsyncSource: TypeAlias = _AsyncReadable | AsyncIterable[Buffer]
+Target: TypeAlias = _Path | _Writable | _Socket | _Unopened
+OnError: TypeAlias = Callable[[DecodeError], object] | None
 
 class BaseEncoder(Generic[_Decimals, _Uuids]):
     @property
@@ -98,15 +75,65 @@ class BaseEncoder(Generic[_Decimals, _Uuids]):
     @property
     def uuid_format(self) -> _Uuids: ...
     @property
-    def type(self) -> Any:
-        """The annotation that objects are written as."""
-    def encode(self, obj: Any, /) -> bytes: ...
-    def encode_into(
-        self, obj: Any, buffer: bytearray | _core.Buffer, /, offset: int = 0
-    ) -> None: ...
-    def encode_into_view(self, obj: Any, view: Buffer, /) -> int: ...
+    def type(self) -> Any: ...
+    def encode(self, obj: Any, /) -> bytes:
+        """Encode an object.
 
-class BaseDecoder(Generic[_T]):
+        Args:
+            obj: The object to encode.
+
+        Returns:
+            The message.
+
+        Raises:
+            TypeError: An object is of a class that neither tercel nor a hook supports.
+            EncodeError: The format cannot hold a value, or the object holds itself.
+        """
+    def encode_into(self, obj: Any, buffer: bytearray | _core.Buffer, /, offset: int = 0) -> None:
+        """Encode an object into a buffer of yours, which grows as needed.
+
+        The buffer then ends where the message ends. It keeps its capacity, so a loop that reuses it
+        stops allocating. After an error, what precedes `offset` is intact.
+
+        Args:
+            obj: The object to encode.
+            buffer: A `bytearray` or a `tercel.Buffer`.
+            offset: Where the message starts. -1 appends it, and a gap before it is filled with
+                zeros.
+
+        Raises:
+            TypeError: An object is of a class that neither tercel nor a hook supports.
+            EncodeError: The format cannot hold a value, or the object holds itself.
+            BufferError: The buffer would change size while a view of it exists.
+
+        Examples:
+            >>> buffer = bytearray(b"data: ")
+            >>> tercel.json.Encoder().encode_into([1, 2], buffer, -1)
+            >>> buffer
+            bytearray(b'data: [1,2]')
+        """
+    def encode_into_view(self, obj: Any, view: Buffer, /) -> int:
+        """Encode an object into memory of a fixed size, such as an `mmap`.
+
+        Args:
+            obj: The object to encode.
+            view: Writable, contiguous memory. The bytes past the message are not touched.
+
+        Returns:
+            The length of the message.
+
+        Raises:
+            TypeError: An object is of a class that neither tercel nor a hook supports.
+            EncodeError: The object cannot be encoded, or the message does not fit. `view` may then
+                hold a part of it.
+
+        Examples:
+            >>> memory = bytearray(64)
+            >>> tercel.json.Encoder().encode_into_view([1, 2], memory)
+            5
+        """
+
+class BaseDecoder(Generic[_T, _Input]):
     def __class_getitem__(cls, item: Any, /) -> GenericAlias: ...
     @property
     def type(self) -> Any: ...
@@ -125,192 +152,86 @@ class BaseDecoder(Generic[_T]):
     @property
     def max_depth(self) -> int: ...
     @property
-    def at(self) -> str | None:
-        """The path to the one value that is decoded, such as `$.items[0]` or `/items/0`."""
-    def decode(self, buf: Buffer, /) -> _T: ...
+    def at(self) -> str | None: ...
+    def decode(self, buf: _Input, /) -> _T:
+        """Decode one message.
+
+        Args:
+            buf: The message, as `bytes` or any other buffer. JSON may also be a `str`.
+
+        Returns:
+            The value, as an instance of the decoder's `type`.
+
+        Raises:
+            DecodeError: The message is malformed. It is a `TruncatedError` if it ends too soon.
+            ValidationError: A value does not fit its type.
+        """
     @overload
     def feeder(
         self,
+        /,
         at: str | None = None,
         *,
-        max_size: int | None = ...,
-        on_error: _OnError = None,
+        max_size: int | None = 268435456,
+        on_error: OnError = None,
         keys: Literal[False] = False,
         lines: bool = False,
-        compression: _Compression = "infer",
+        compression: Compression = "infer",
     ) -> Feeder[_T]: ...
     @overload
     def feeder(
         self,
+        /,
         at: str | None = None,
         *,
-        max_size: int | None = ...,
-        on_error: _OnError = None,
+        max_size: int | None = 268435456,
+        on_error: OnError = None,
         keys: Literal[True],
         lines: bool = False,
-        compression: _Compression = "infer",
+        compression: Compression = "infer",
     ) -> Feeder[tuple[Any, _T]]: ...
     @overload
     def feeder(
         self,
+        /,
         at: str | None = None,
         *,
-        max_size: int | None = ...,
-        on_error: _OnError = None,
-        keys: bool,
+        max_size: int | None = 268435456,
+        on_error: OnError = None,
+        keys: bool = False,
         lines: bool = False,
-        compression: _Compression = "infer",
-    ) -> Feeder[Any]: ...
+        compression: Compression = "infer",
+    ) -> Feeder[Any]:
+        """Make an object that is fed bytes as they come, and returns the records in them.
 
-# `options` are those of the format's Encoder or Decoder.
-@overload
-def load(
-    source: _Source,
-    type: type[_T],
-    *,
-    at: str | None = None,
-    max_size: int | None = None,
-    compression: _Compression = "infer",
-    **options: Any,
-) -> _T: ...
-@overload
-def load(
-    source: _Source,
-    type: Any = ...,
-    *,
-    at: str | None = None,
-    max_size: int | None = None,
-    compression: _Compression = "infer",
-    **options: Any,
-) -> Any: ...
-@overload
-def load_iter(
-    source: _Source,
-    type: type[_T],
-    at: str | None = None,
-    *,
-    max_size: int | None = ...,
-    on_error: _OnError = None,
-    keys: Literal[True],
-    lines: bool = False,
-    compression: _Compression = "infer",
-    **options: Any,
-) -> Iterator[tuple[Any, _T]]: ...
-@overload
-def load_iter(
-    source: _Source,
-    type: Any = ...,
-    at: str | None = None,
-    *,
-    max_size: int | None = ...,
-    on_error: _OnError = None,
-    keys: Literal[True],
-    lines: bool = False,
-    compression: _Compression = "infer",
-    **options: Any,
-) -> Iterator[tuple[Any, Any]]: ...
-@overload
-def load_iter(
-    source: _Source,
-    type: type[_T],
-    at: str | None = None,
-    *,
-    max_size: int | None = ...,
-    on_error: _OnError = None,
-    keys: Literal[False] = False,
-    lines: bool = False,
-    compression: _Compression = "infer",
-    **options: Any,
-) -> Iterator[_T]: ...
-@overload
-def load_iter(
-    source: _Source,
-    type: Any = ...,
-    at: str | None = None,
-    *,
-    max_size: int | None = ...,
-    on_error: _OnError = None,
-    keys: bool = False,
-    lines: bool = False,
-    compression: _Compression = "infer",
-    **options: Any,
-) -> Iterator[Any]: ...
-@overload
-def aload_iter(
-    source: _AsyncSource,
-    type: type[_T],
-    at: str | None = None,
-    *,
-    max_size: int | None = ...,
-    on_error: _OnError = None,
-    keys: Literal[True],
-    lines: bool = False,
-    compression: _Compression = "infer",
-    **options: Any,
-) -> AsyncIterator[tuple[Any, _T]]: ...
-@overload
-def aload_iter(
-    source: _AsyncSource,
-    type: Any = ...,
-    at: str | None = None,
-    *,
-    max_size: int | None = ...,
-    on_error: _OnError = None,
-    keys: Literal[True],
-    lines: bool = False,
-    compression: _Compression = "infer",
-    **options: Any,
-) -> AsyncIterator[tuple[Any, Any]]: ...
-@overload
-def aload_iter(
-    source: _AsyncSource,
-    type: type[_T],
-    at: str | None = None,
-    *,
-    max_size: int | None = ...,
-    on_error: _OnError = None,
-    keys: Literal[False] = False,
-    lines: bool = False,
-    compression: _Compression = "infer",
-    **options: Any,
-) -> AsyncIterator[_T]: ...
-@overload
-def aload_iter(
-    source: _AsyncSource,
-    type: Any = ...,
-    at: str | None = None,
-    *,
-    max_size: int | None = ...,
-    on_error: _OnError = None,
-    keys: bool = False,
-    lines: bool = False,
-    compression: _Compression = "infer",
-    **options: Any,
-) -> AsyncIterator[Any]: ...
-def load_batches(
-    source: _Source,
-    type: Any,
-    at: str | None = None,
-    *,
-    rows: int = 65536,
-    threads: int | None = None,
-    max_size: int | None = ...,
-    on_error: _OnError = None,
-    lines: bool = False,
-    compression: str | None = "infer",
-    **options: Any,
-) -> Any:
-    """Read the records that `load_iter` would yield, as a `pyarrow.RecordBatchReader`."""
+        Each message is a record, unless `at`, or else the decoder's own `at`, says where the
+        records are.
 
-def dump(
-    obj: Any, target: _Target, *, compression: _Compression = "infer", **options: Any
-) -> None: ...
-def dump_iter(
-    items: Iterable[Any],
-    target: _Target,
-    array: bool = False,
-    append: bool = False,
-    *,
-    compression: _Compression = "infer",
-    **options: Any,
-) -> None: ...
+        Args:
+            at: A path to the records inside each message. With a wildcard, as in `"$.rows[*].id"`,
+                each match is a record. Without one, as in `"$.rows"` or `"$"`, it names an array of
+                records.
+            max_size: The most bytes that one record may take, after decompression. The default is
+                256 MiB, and `None` means no limit.
+            on_error: A function that is given the `DecodeError` of each bad record, after which
+                reading goes on. The error is still raised if the next record cannot be found.
+            keys: Give each record as `(key, record)`, with the key or index that it has under `at`.
+            lines: Take each line of JSON that is not blank as exactly one record, and accept or
+                refuse it whole.
+            compression: `"gzip"`, `"bz2"`, `"xz"`, `"zstd"` or `None`. There is no path to go by,
+                so `"infer"` expects plain bytes, and names the compression in an error if it meets
+                one.
+
+        Returns:
+            A feeder. Its `feed(chunk)` returns a list of the records that are now complete. Its
+            `close()` returns the rest, or raises `TruncatedError`.
+
+        Examples:
+            >>> feeder = tercel.json.Decoder(list[int]).feeder()
+            >>> feeder.feed(b"[1] [2, ")
+            [[1]]
+            >>> feeder.feed(b"3]")
+            [[2, 3]]
+            >>> feeder.close()
+            []
+        """

@@ -91,15 +91,38 @@ def _check(name: str, value: Any) -> None:
 class Meta:
     """Constraints and documentation for a type, as in `Annotated[int, Meta(ge=0)]`.
 
-    `gt`, `ge`, `lt`, `le` and `multiple_of` bound a number. `pattern` is a regular expression to
-    search a str for. `min_length` and `max_length` bound a str, binary data or a collection. `tz`
-    says whether a datetime or time must be aware or naive. `finite` refuses NaN and the infinities.
+    Decoders, `convert` and `validate` check the constraints. Encoders do not.
 
-    `strict` overrides the decoder's own setting for this value. With `epoch`, messages hold a
-    datetime (since 1970, in UTC) or a timedelta as an integer count of that unit.
+    Args:
+        gt: A number must be greater than this.
+        ge: A number must be at least this.
+        lt: A number must be less than this.
+        le: A number must be at most this.
+        multiple_of: A number must be a multiple of this.
+        pattern: A regular expression that `re.search` must find in a str.
+        min_length: The fewest characters, bytes, items or entries.
+        max_length: The most characters, bytes, items or entries.
+        tz: With `True` a datetime or a time must have a time zone, and with `False` it must not.
+        finite: With `True`, NaN and the infinities are refused.
+        strict: Takes the place of the decoder's `strict`, for this value and all that is in it.
+        epoch: Messages hold a timedelta, or a datetime since 1970 in UTC, as a whole number of
+            `"s"`, `"ms"`, `"us"` or `"ns"`.
+        title: The title in a JSON Schema.
+        description: The description in a JSON Schema.
+        examples: The examples in a JSON Schema.
+        extra_json_schema: Further keywords for a JSON Schema.
+        extra: Your own data, which `tercel.inspect` reports.
 
-    `title`, `description`, `examples` and `extra_json_schema` go into JSON Schemas, and `extra` is
-    the caller's own.
+    Raises:
+        TypeError: An argument is of the wrong type.
+        ValueError: An argument is out of range, or two cannot go together, as `gt` and `ge`.
+
+    Examples:
+        >>> from typing import Annotated
+        >>> Port = Annotated[int, tercel.Meta(ge=1, le=65535)]
+        >>> tercel.json.decode(b"[80, 0]", type=list[Port])
+        Traceback (most recent call last):
+        tercel.ValidationError: Expected `int` >= 1 - at `$[1]`
     """
 
     __slots__ = _SETTINGS
@@ -240,10 +263,17 @@ class _Marker:
 
 @final
 class Before(_Marker):
-    """Prepares a value for its type, as in `Annotated[str, Before(str.strip)]`.
+    """Prepares a value before its type is checked, as in `Annotated[str, Before(str.strip)]`.
 
-    `function` is given the untyped value. Its result is checked as the type, constraints included,
-    as if the message had held it. A TypeError or ValueError from it becomes a ValidationError.
+    Args:
+        function: Is given the plain value, whatever it is. Its result is checked as if the message
+            had held it. A `TypeError` or a `ValueError` from it becomes a `ValidationError`.
+
+    Examples:
+        >>> from typing import Annotated
+        >>> Words = Annotated[list[str], tercel.Before(str.split)]
+        >>> tercel.json.decode(b'"red green"', type=Words)
+        ['red', 'green']
     """
 
     __slots__ = ("function",)
@@ -257,8 +287,14 @@ class Before(_Marker):
 class After(_Marker):
     """Checks or changes a decoded value, as in `Annotated[str, After(str.lower)]`.
 
-    `function` is given the valid value, and returns the one to keep. A TypeError or ValueError from
-    it becomes a ValidationError.
+    Args:
+        function: Is given the valid value, and returns the one to keep. A `TypeError` or a
+            `ValueError` from it becomes a `ValidationError`.
+
+    Examples:
+        >>> from typing import Annotated
+        >>> tercel.json.decode(b"[2, 1]", type=Annotated[list[int], tercel.After(sorted)])
+        [1, 2]
     """
 
     __slots__ = ("function",)
@@ -272,9 +308,20 @@ class After(_Marker):
 class Codec(_Marker):
     """Makes messages hold a value as another type: `Annotated[Money, Codec(str, Money, str)]`.
 
-    The type `wire` is validated and gives the schema. `decode` makes the value from it, and
-    `encode` does the reverse. As a class's `__tercel_codec__`, it serves every use of the class and
-    of its subclasses.
+    As a class's `__tercel_codec__`, it serves every use of the class and of its subclasses.
+
+    Args:
+        wire: The type that messages hold. It is validated, and gives the schema.
+        decode: A function that makes the value from a `wire`.
+        encode: A function that makes a `wire` from the value.
+
+    Examples:
+        >>> from typing import Annotated
+        >>> Hex = Annotated[bytes, tercel.Codec(str, decode=bytes.fromhex, encode=bytes.hex)]
+        >>> tercel.json.encode(b"hi", type=Hex)
+        b'"6869"'
+        >>> tercel.json.decode(b'"6869"', type=Hex)
+        b'hi'
     """
 
     __slots__ = ("wire", "decode", "encode")  # noqa: RUF023
@@ -316,7 +363,7 @@ def _is_typing_cache(code: CodeType | None) -> bool:
 
 @final
 class _UntaggedType:
-    """Marks a union whose members are tried in order: `Annotated[A | B, Untagged]`."""
+    """The type of `Untagged`, which marks a union whose members are tried in order."""
 
     __slots__ = ()
 
@@ -335,3 +382,4 @@ class _UntaggedType:
 
 
 Untagged: Final = _UntaggedType()
+"""Marks a union whose members are tried in order: `Annotated[A | B, Untagged]`."""

@@ -76,11 +76,29 @@ def field(
 ) -> Any:
     """Configure a field of a Struct.
 
-    `default` is its default, or `default_factory` makes one for each instance. `name` is what
-    messages call it, and `aliases` are further names that decoding accepts. With `exclude` it is
-    never encoded. With `extra` it is a dict that collects the keys that are not fields, and they
-    are written back. With `flatten` it is a Struct whose fields are written in, and read from,
-    this one's object. With `secret`, neither `repr` nor an error shows its value.
+    Args:
+        default: Its default.
+        default_factory: A function without arguments that makes a default for each instance.
+        name: Its name in messages. It wins over the class's `rename`.
+        aliases: Further names that decoding accepts.
+        exclude: Never encode it. It is still decoded if a message has it.
+        extra: It is a dict that collects a message's unknown keys, which are written back.
+        flatten: It is a Struct whose own fields are written in, and read from, this object.
+        secret: Keep its value out of `repr` and out of errors. It is still encoded.
+        **unknown: Any other keyword is refused, with advice if another library has it.
+
+    Returns:
+        What to assign to the field in the body of the class.
+
+    Raises:
+        TypeError: A keyword is unknown, or there are both a `default` and a `default_factory`.
+
+    Examples:
+        >>> class Login(tercel.Struct):
+        ...     user: str = tercel.field(name="userName")
+        ...     password: str = tercel.field(secret=True)
+        >>> tercel.json.decode(b'{"userName": "ada", "password": "hunter2"}', type=Login)
+        Login(user='ada', password='***')
     """
     options = {keyword: value for keyword, value in locals().items() if keyword != "unknown"}
     for keyword in unknown:
@@ -102,12 +120,23 @@ def field(
 # Type checkers understand only `property` itself as a read-only attribute everywhere.
 if TYPE_CHECKING:
     computed = property
+    """A property that is encoded after the fields, and ignored when decoding."""
 else:
 
     class computed(property):
-        """A property that is encoded after the fields, and ignored in a message.
+        """A property that is encoded after the fields of a Struct, a dataclass or an attrs class.
 
-        Its return annotation gives its codecs, and its schema, in which it is `readOnly`.
+        Decoding ignores its key. Its return annotation gives its codecs and its schema, in which it
+        is `readOnly`. Use it as a decorator, as you would `property`.
+
+        Examples:
+            >>> class Order(tercel.Struct):
+            ...     prices: list[int]
+            ...     @tercel.computed
+            ...     def total(self) -> int:
+            ...         return sum(self.prices)
+            >>> tercel.json.encode(Order([1, 2]))
+            b'{"prices":[1,2],"total":3}'
         """
 
 

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from importlib import import_module
 from tempfile import TemporaryDirectory
-from typing import TYPE_CHECKING, Any, Literal, overload
+from typing import TYPE_CHECKING, Any, Literal, Unpack, overload
 
 from ._core import formats
 from ._errors import EncodeError
@@ -18,6 +18,7 @@ from ._integrations.partitions import Partition
 from ._io.files import compressor_of, format_named_by
 from ._io.reading import OnError
 from ._io.streams import MAX_SIZE
+from ._options import EncodeOptions, RecordOptions
 from ._tables.frames import is_from
 
 with needing("dask"):
@@ -107,7 +108,7 @@ def _partitions(
     format: str | None,
     stream: tuple[str | None, int | None, OnError, bool],
     storage_options: dict[str, Any] | None,
-    options: dict[str, Any],
+    options: RecordOptions,
 ) -> list[Partition]:
     """`stream` is `at`, `max_size`, `on_error` and `lines`."""
     size = parse_bytes(blocksize) if isinstance(blocksize, str) else blocksize
@@ -164,7 +165,7 @@ def read(
     lines: bool = False,
     rejects: Literal[False] = False,
     storage_options: dict[str, Any] | None = None,
-    **options: Any,
+    **options: Unpack[RecordOptions],
 ) -> Bag: ...
 @overload
 def read(
@@ -179,7 +180,7 @@ def read(
     lines: bool = False,
     rejects: Literal[True],
     storage_options: dict[str, Any] | None = None,
-    **options: Any,
+    **options: Unpack[RecordOptions],
 ) -> "tuple[Bag, Bag]": ...
 def read(
     paths: _Path | Iterable[_Path],
@@ -193,13 +194,44 @@ def read(
     lines: bool = False,
     rejects: bool = False,
     storage_options: dict[str, Any] | None = None,
-    **options: Any,
+    **options: Unpack[RecordOptions],
 ) -> Bag | tuple[Bag, Bag]:
-    """A bag of the records in files, in order. Each path may be a URL, a folder or a glob.
+    """Read files of records into a Dask bag.
 
-    Plain JSON Lines are cut into partitions of `blocksize` bytes, and any other file is one
-    partition. `format` overrides the extensions. With `rejects`, it returns also a bag of the
-    errors of the bad records. The other arguments are those of `load_iter`.
+    Args:
+        paths: A file, a folder or a glob, or several, on any fsspec filesystem. A folder is read at
+            every depth, without the names that start with `.` or `_`.
+        type: The type that each record is checked against and built as. By default any value is
+            accepted.
+        blocksize: The bytes of plain JSON Lines for each partition, as a number or as text such as
+            `"4 MB"`. Any other file is one partition, and so is every file with `None`.
+        format: `"jsonl"`, `"json"`, `"msgpack"`, `"cbor"`, `"bson"` or `"bon8"`. By default each
+            file's extension tells it, or else it is JSON.
+        at: A path to the records inside each message. With a wildcard, as in `"$.rows[*].id"`, each
+            match is a record. Without one, as in `"$.rows"` or `"$"`, it names an array of records.
+        max_size: The most bytes that one record may take, after decompression. The default is 256
+            MiB, and `None` means no limit.
+        on_error: A function that is given the `DecodeError` of each bad record, after which reading
+            goes on. It runs on the workers, so use `rejects` to collect the errors.
+        lines: Take each line of JSON that is not blank as exactly one record, and accept or refuse
+            it whole.
+        rejects: Pass over bad records, and also return a bag of their errors. Computing the two
+            together reads the input once.
+        storage_options: Settings for the fsspec filesystem, such as credentials.
+        **options: Those of the format's `Decoder`, such as `strict` and `dec_hook`.
+
+    Returns:
+        A bag of the records, in order. With `rejects`, a pair of that and a bag of errors.
+
+    Raises:
+        FileNotFoundError: No file matches a path.
+        DecodeError: When it is computed, a record is bad. Its `filename` and `pos` tell where.
+
+    Examples:
+        >>> import tercel.dask
+        >>> tercel.json.dump_iter([{"id": 7}, {"id": 8}], "users.jsonl")
+        >>> tercel.dask.read("users.jsonl").pluck("id").compute(scheduler="sync")
+        [7, 8]
     """
     stream = at, max_size, on_error, lines
     partitions = _partitions(paths, type, blocksize, format, stream, storage_options, options)
@@ -224,7 +256,7 @@ def read_frame(
     lines: bool = False,
     rejects: Literal[False] = False,
     storage_options: dict[str, Any] | None = None,
-    **options: Any,
+    **options: Unpack[RecordOptions],
 ) -> "DataFrame": ...
 @overload
 def read_frame(
@@ -239,7 +271,7 @@ def read_frame(
     lines: bool = False,
     rejects: Literal[True],
     storage_options: dict[str, Any] | None = None,
-    **options: Any,
+    **options: Unpack[RecordOptions],
 ) -> "tuple[DataFrame, Bag]": ...
 def read_frame(
     paths: _Path | Iterable[_Path],
@@ -253,9 +285,40 @@ def read_frame(
     lines: bool = False,
     rejects: bool = False,
     storage_options: dict[str, Any] | None = None,
-    **options: Any,
+    **options: Unpack[RecordOptions],
 ) -> "DataFrame | tuple[DataFrame, Bag]":
-    """A DataFrame with the columns of `tercel.arrow.schema(type)`, partitioned as `read` does."""
+    """Read files of records into a Dask DataFrame. It also needs the `arrow` extra and pandas.
+
+    Args:
+        paths: A file, a folder or a glob, or several, on any fsspec filesystem. A folder is read at
+            every depth, without the names that start with `.` or `_`.
+        type: The type of a record: a Struct, a dataclass or a TypedDict. Its fields become the
+            columns.
+        blocksize: The bytes of plain JSON Lines for each partition, as a number or as text such as
+            `"4 MB"`. Any other file is one partition, and so is every file with `None`.
+        format: `"jsonl"`, `"json"`, `"msgpack"`, `"cbor"`, `"bson"` or `"bon8"`. By default each
+            file's extension tells it, or else it is JSON.
+        at: A path to the records inside each message. With a wildcard, as in `"$.rows[*].id"`, each
+            match is a record. Without one, as in `"$.rows"` or `"$"`, it names an array of records.
+        max_size: The most bytes that one record may take, after decompression. The default is 256
+            MiB, and `None` means no limit.
+        on_error: A function that is given the `DecodeError` of each bad record, after which reading
+            goes on. It runs on the workers, so use `rejects` to collect the errors.
+        lines: Take each line of JSON that is not blank as exactly one record, and accept or refuse
+            it whole.
+        rejects: Pass over bad records, and also return a bag of their errors. Computing the two
+            together reads the input once.
+        storage_options: Settings for the fsspec filesystem, such as credentials.
+        **options: Those of the format's `Decoder`, such as `strict` and `dec_hook`.
+
+    Returns:
+        A DataFrame with the columns of `tercel.arrow.schema(type)`. With `rejects`, a pair of that
+        and a bag of errors.
+
+    Raises:
+        FileNotFoundError: No file matches a path.
+        DecodeError: When it is computed, a record is bad. Its `filename` and `pos` tell where.
+    """
     with needing("arrow", "`read_frame`"):
         import pyarrow  # noqa: F401
     with needing("dask", "`read_frame`"):
@@ -279,7 +342,7 @@ def read_frame(
 def _write_partition(
     filesystem: Any,
     format: str,
-    options: dict[str, Any],
+    options: EncodeOptions,
     items: Iterable[Any],
     paths: Iterable[str],
 ) -> list[str]:
@@ -319,7 +382,7 @@ def write(
     format: str | None = None,
     compute: Literal[True] = True,
     storage_options: dict[str, Any] | None = None,
-    **options: Any,
+    **options: Unpack[EncodeOptions],
 ) -> list[str]: ...
 @overload
 def write(
@@ -329,7 +392,7 @@ def write(
     format: str | None = None,
     compute: Literal[False],
     storage_options: dict[str, Any] | None = None,
-    **options: Any,
+    **options: Unpack[EncodeOptions],
 ) -> Bag: ...
 def write(
     bag: "Bag | DataFrame",
@@ -338,12 +401,34 @@ def write(
     format: str | None = None,
     compute: bool = True,
     storage_options: dict[str, Any] | None = None,
-    **options: Any,
+    **options: Unpack[EncodeOptions],
 ) -> list[str] | Bag:
-    """Write a file for each partition, and return their paths, or a bag of them if not `compute`.
+    """Write a bag or a DataFrame as one file for each partition.
 
-    `path` is a folder, or has a `*` for the partition's number. `options` are an Encoder's. Of a
-    DataFrame, each row is a record.
+    A file appears only once it is whole.
+
+    Args:
+        bag: A bag of records, or a DataFrame, whose rows are the records.
+        path: A folder, which gets `part-00000.jsonl` and so on, or a path with a `*` for the
+            number.
+        format: `"jsonl"`, `"json"`, `"msgpack"`, `"cbor"`, `"bson"` or `"bon8"`. By default the
+            extension of `path` tells it, or else it is JSON Lines.
+        compute: Write the files now. With `False`, computing the result writes them.
+        storage_options: Settings for the fsspec filesystem, such as credentials.
+        **options: Those of the format's `Encoder`, such as `enc_hook` and `type`.
+
+    Returns:
+        The paths of the files: a list, or without `compute` a bag.
+
+    Raises:
+        FileExistsError: Parts of an earlier, longer bag would be left among the new files.
+
+    Examples:
+        >>> import dask.bag, tercel.dask
+        >>> bag = dask.bag.from_sequence([{"id": 7}, {"id": 8}], npartitions=2)
+        >>> paths = tercel.dask.write(bag, "users/*.cbor", compute=False).compute(scheduler="sync")
+        >>> tercel.cbor.load(paths[1])
+        {'id': 8}
     """
     filesystem, pattern = url_to_fs(os.fspath(path), **storage_options or {})
     kind = _format_of(pattern, format, "jsonl")
@@ -353,7 +438,7 @@ def write(
     elif pattern.count("*") > 1:
         raise ValueError(f"`path` may have only one `*`, got {os.fspath(path)!r}")
     # A wrong option is refused now, and not on a worker.
-    _module(kind).Encoder(**{name: options[name] for name in options.keys() - {"type"}})
+    _module(kind).Encoder(**{name: value for name, value in options.items() if name != "type"})
     digits = max(_DIGITS, len(str(bag.npartitions - 1)))
     paths = [pattern.replace("*", f"{number:0{digits}}") for number in range(bag.npartitions)]
     _refuse_leftovers(filesystem, pattern, paths)

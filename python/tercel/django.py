@@ -69,7 +69,17 @@ class _Encoder:
 class JsonResponse(http.JsonResponse):
     """Django's `JsonResponse`, with the same arguments and bytes, which also writes Structs.
 
-    `safe` admits a Struct that is written as an object, as it does a dict.
+    What Django's encoder would refuse is written as `tercel.json` writes it.
+
+    Args:
+        data: The object to send.
+        encoder: A subclass of `json.JSONEncoder`, whose settings and `default` apply.
+        safe: Accept only a dict, or a Struct that is written as an object.
+        json_dumps_params: Keywords of `json.dumps`, such as `indent`.
+        **kwargs: Those of `HttpResponse`, such as `status`.
+
+    Raises:
+        TypeError: `safe` refuses `data`, or an object is of an unsupported class.
     """
 
     @_noting_absent_safe

@@ -15,17 +15,54 @@ __all__ = ["JSONProvider"]
 
 
 class JSONProvider(DefaultJSONProvider):
-    """Flask's default provider, with the same attributes and text, which also writes Structs."""
+    """Flask's default provider, with the same attributes and text, which also writes Structs.
+
+    What Flask would refuse is written as `tercel.json` writes it.
+
+    Args:
+        app: The application. Assign the provider to its `json`.
+
+    Examples:
+        >>> import flask, tercel.flask
+        >>> class User(tercel.Struct):
+        ...     id: int
+        >>> app = flask.Flask("shop")
+        >>> app.json = tercel.flask.JSONProvider(app)
+        >>> app.json.dumps(User(7))
+        '{"id": 7}'
+    """
 
     def dumps(self, obj: Any, **kwargs: Any) -> str:
-        """Serialize to a string. Keywords are those of `json.dumps`."""
+        """Encode an object as JSON.
+
+        Args:
+            obj: The object to encode.
+            **kwargs: Those of `json.dumps`.
+
+        Returns:
+            The text.
+
+        Raises:
+            TypeError: An object is of an unsupported class.
+        """
         if default := kwargs.get("default", self.default):
             kwargs["default"] = partial(default_or_ours, default)
         options = {"ensure_ascii": self.ensure_ascii, "sort_keys": self.sort_keys, **kwargs}
         return json.dumps(obj, **options)
 
     def loads(self, s: str | bytes, **kwargs: Any) -> Any:
-        """Deserialize text or bytes. Keywords are those of `json.loads`."""
+        """Decode JSON.
+
+        Args:
+            s: The message, as text or bytes.
+            **kwargs: Those of `json.loads`.
+
+        Returns:
+            The value.
+
+        Raises:
+            ValueError: The message is malformed, or is nested too deeply.
+        """
         try:
             return json.loads(s, **kwargs)
         except RecursionError as error:

@@ -91,20 +91,58 @@ _publish(__name__, globals())
 
 
 def multi_type_info(types: Iterable[Any]) -> tuple[Type, ...]:
-    """Describes several annotations. A class that they share has one description."""
+    """Describe several annotations, as `type_info` does.
+
+    Args:
+        types: Any types that a decoder takes.
+
+    Returns:
+        A description of each. A class that they share has one description.
+
+    Raises:
+        TypeError: A type is not supported.
+    """
     return tuple(map(_Describer().describe, types))
 
 
 def type_info(type: Any) -> Type:
-    """Describes an annotation. Raises what a decoder would if it is not supported."""
+    """Describe an annotation, with its aliases, type variables and forward references resolved.
+
+    Args:
+        type: Any type that a decoder takes.
+
+    Returns:
+        A tree of this module's classes. That of a recursive type has cycles.
+
+    Raises:
+        TypeError: The type is not supported.
+
+    Examples:
+        >>> tercel.inspect.type_info(list[bool])
+        ListType(item_type=BoolType(), min_length=None, max_length=None)
+    """
     return _Describer().describe(type)
 
 
 def is_struct(obj: object) -> TypeGuard[Struct]:
-    """Whether the class of `obj` was made by `StructMeta`."""
+    """Tell whether an object is an instance of a Struct.
+
+    Args:
+        obj: Any object.
+
+    Returns:
+        Whether `StructMeta` made its class.
+    """
     return isinstance(type(obj), StructMeta)
 
 
 def is_struct_type(tp: object) -> TypeGuard[type[Struct]]:
-    """Whether `tp` is a class made by `StructMeta`."""
+    """Tell whether an object is a Struct class.
+
+    Args:
+        tp: Any object.
+
+    Returns:
+        Whether `StructMeta` made it.
+    """
     return isinstance(tp, StructMeta)

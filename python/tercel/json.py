@@ -1,18 +1,10 @@
 """JSON (RFC 8259)."""
 
 # ruff: noqa: F822
-from ._core import formats as _formats
-from ._io.streams import bind as _bind
+from ._io.streams import interface_of as _interface_of
 from ._public import publish as _publish
 
-_native = _formats["json"]
-Decoder = _native.Decoder
-Encoder = _native.Encoder
-decode = _native.decode
-encode = _native.encode
-encode_str = _native.encode_str
-load, dump, load_iter, aload_iter, dump_iter, load_batches = _bind(_native)
-format = _native.format
+globals().update(_interface_of("json"))
 
 __all__ = [
     "Decoder",

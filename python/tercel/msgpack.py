@@ -1,16 +1,10 @@
 """MessagePack."""
 
-from ._core import formats as _formats
-from ._io.streams import bind as _bind
+# ruff: noqa: F822
+from ._io.streams import interface_of as _interface_of
 from ._public import publish as _publish
 
-_native = _formats["msgpack"]
-Decoder = _native.Decoder
-Encoder = _native.Encoder
-Ext = _native.Ext
-decode = _native.decode
-encode = _native.encode
-load, dump, load_iter, aload_iter, dump_iter, load_batches = _bind(_native)
+globals().update(_interface_of("msgpack"))
 
 __all__ = [
     "Decoder",

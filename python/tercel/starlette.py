@@ -1,15 +1,24 @@
 """Structs in FastAPI's routes; and responses and typed requests, for Starlette too."""
 
 import time
-from collections.abc import AsyncIterable, AsyncIterator, Collection, Iterable, Iterator, Mapping
+from collections.abc import (
+    AsyncIterable,
+    AsyncIterator,
+    Callable,
+    Collection,
+    Iterable,
+    Iterator,
+    Mapping,
+)
 from importlib.util import find_spec
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypedDict, Unpack
 
 from . import json
 from ._errors import DecodeError, ValidationError, with_others
 from ._extras import needing
 from ._integrations.web import Unsupported, dump_model, plain_type_error
 from ._io.files import CHUNK_SIZE
+from ._options import JsonDecodeOptions
 
 with needing("starlette"):
     from starlette import responses
@@ -39,6 +48,20 @@ __all__ = [
 _GATHER_SECONDS = 0.02
 
 
+class _ConvertOptions(TypedDict, total=False):
+    strict: bool
+    from_attributes: bool
+    dec_hook: Callable[[Any, Any], Any] | None
+    builtin_types: Iterable[type] | None
+    str_keys: bool
+    all_errors: bool
+    type_hooks: Mapping[Any, Callable[[Any], Any]] | None
+
+
+class _SchemaOptions(TypedDict, total=False):
+    schema_hook: Callable[[type], dict[str, Any]] | None
+
+
 def _fallback(obj: Any) -> Any:
     # None and bools come here only as keys.
     return json.encode(obj).decode() if obj is None or type(obj) is bool else dump_model(obj)
@@ -61,9 +84,36 @@ if _HAS_FASTAPI:
 
 
 class JSONResponse(responses.JSONResponse):
-    """Starlette's `JSONResponse`, for anything that tercel encodes and for pydantic models."""
+    """Starlette's `JSONResponse`, for anything that tercel encodes and for pydantic models.
+
+    Args:
+        content: The object to send.
+        status_code: The HTTP status.
+        headers: Further headers.
+        media_type: The content type, by default `application/json`.
+        background: A task to run after the response is sent.
+
+    Examples:
+        >>> import tercel.starlette
+        >>> class User(tercel.Struct):
+        ...     id: int
+        >>> tercel.starlette.JSONResponse(User(7)).body
+        b'{"id":7}'
+    """
 
     def render(self, content: Any) -> bytes:
+        """Encode the body of the response. The constructor calls this.
+
+        Args:
+            content: The object to send.
+
+        Returns:
+            The JSON.
+
+        Raises:
+            TypeError: An object is of an unsupported class.
+            ValueError: A float is NaN or infinite.
+        """
         return _encode(content)
 
 
@@ -103,7 +153,20 @@ class _Chunks:
 
 
 class StreamingJSONResponse(responses.StreamingResponse):
-    """Sends the items of an iterable or an async iterable as one array, or as JSON Lines."""
+    """A response that sends items as they come, as one JSON array or as JSON Lines.
+
+    Args:
+        content: An iterable or an async iterable of the items.
+        status_code: The HTTP status.
+        headers: Further headers.
+        media_type: The content type, by default `application/json`, or `application/x-ndjson` for
+            lines.
+        background: A task to run after the response is sent.
+        lines: Send a line for each item, and not an array.
+
+    Raises:
+        TypeError: `content` is a `str`, `bytes` or a mapping, which `JSONResponse` is for.
+    """
 
     media_type = "application/json"
 
@@ -132,14 +195,29 @@ class StreamingJSONResponse(responses.StreamingResponse):
         )
 
 
-def body(type: Any = Any, *, max_size: int | None = asgi.MAX_SIZE, **options: Any) -> Any:
-    """A dependency that gives the request's JSON body as `type`. `options` are a Decoder's.
+def body(
+    type: Any = Any, *, max_size: int | None = asgi.MAX_SIZE, **options: Unpack[JsonDecodeOptions]
+) -> Any:
+    """Make a dependency that gives the JSON body of a request as a type.
 
-    It answers 413 to more than `max_size` bytes, 400 to malformed JSON, and 422 with every invalid
-    field. Without FastAPI, call it: `await body(User)(request)`.
+    It answers 400 to malformed JSON, and 422 with every invalid field. It answers 415 to a request
+    that has an `Origin` and another content type, as a form from another site has.
+
+    Args:
+        type: The type that the body is checked against and built as.
+        max_size: The most bytes in a body, by default 10 MiB. More is answered with 413. `None`
+            means no limit.
+        **options: Those of `tercel.json.Decoder`, such as `strict` and `dec_hook`.
+
+    Returns:
+        A dependency for FastAPI. With plain Starlette, call it with the request and await it.
+
+    Raises:
+        TypeError: `type` is not supported.
     """
     asgi.check_max_size(max_size)
-    decode = json.Decoder(type, **{"all_errors": True, **options}).decode
+    options.setdefault("all_errors", True)
+    decode = json.Decoder(type, **options).decode
 
     async def read_body(request: Request) -> Any:
         asgi.refuse_cross_site(request)
@@ -161,34 +239,115 @@ def _dependency(parameters: Parameters) -> Any:
     return fastapi_dependencies.Reader(parameters.read, parameters.type, parameters)
 
 
-def query(type: Any, **options: Any) -> Any:
-    """A dependency, like `body`, that gives the query string as the model `type`.
+def query(type: Any, **options: Unpack[_ConvertOptions]) -> Any:
+    """Make a dependency that gives the query string of a request as a model.
 
-    Text is parsed as with `strict=False`, and a list field takes each value of its key. It answers
-    422 with every invalid field. `options` are those of `convert`.
+    Text is parsed as with `strict=False`, and a list field takes every value of its key. It answers
+    422 with every invalid field.
+
+    Args:
+        type: A Struct, a dataclass or a TypedDict. `T | None` gives `None` if no field is there.
+        **options: Those of `tercel.convert`, such as `dec_hook`.
+
+    Returns:
+        A dependency for FastAPI. With plain Starlette, call it with the request and await it.
+
+    Raises:
+        TypeError: `type` is not a class with named fields.
+
+    Examples:
+        >>> from typing import Annotated
+        >>> from fastapi import FastAPI
+        >>> from fastapi.testclient import TestClient
+        >>> from tercel.starlette import query
+        >>> class Search(tercel.Struct):
+        ...     ids: list[int] = []
+        >>> app = FastAPI()
+        >>> @app.get("/")
+        ... def find(search: Annotated[Search, query(Search)]):
+        ...     return search.ids
+        >>> TestClient(app).get("/?ids=1&ids=2").json()
+        [1, 2]
     """
-    return _dependency(Parameters(type, "query", options))
+    return _dependency(Parameters(type, "query", dict(options)))
 
 
-def form(type: Any, *, max_size: int | None = asgi.MAX_SIZE, **options: Any) -> Any:
-    """Like `query`, for a URL-encoded or multipart form of at most `max_size` bytes.
+def form(
+    type: Any, *, max_size: int | None = asgi.MAX_SIZE, **options: Unpack[_ConvertOptions]
+) -> Any:
+    """Make a dependency that gives a URL-encoded or multipart form as a model.
 
-    A checkbox's `on` is True, and an empty input counts as absent unless its field is a `str`.
+    Text is parsed as by `query`, so a checkbox's `on` is `True`. An empty input counts as absent
+    unless its field is a `str`. Files fill `UploadFile` and `bytes` fields. It answers 415 to
+    another content type, and 422 with every invalid field.
+
+    Args:
+        type: A Struct, a dataclass or a TypedDict. `T | None` gives `None` if no field is there.
+        max_size: The most bytes in a body, by default 10 MiB. More is answered with 413. `None`
+            means no limit.
+        **options: Those of `tercel.convert`, such as `dec_hook`.
+
+    Returns:
+        A dependency for FastAPI. With plain Starlette, call it with the request and await it.
+
+    Raises:
+        TypeError: `type` is not a class with named fields.
     """
-    return _dependency(Parameters(type, "body", options, max_size=max_size))
+    return _dependency(Parameters(type, "body", dict(options), max_size=max_size))
 
 
-def headers(type: Any, **options: Any) -> Any:
-    """Like `query`, for headers. The field `user_agent` takes `User-Agent`, in any case."""
-    return _dependency(Parameters(type, "header", options))
+def headers(type: Any, **options: Unpack[_ConvertOptions]) -> Any:
+    """Make a dependency that gives the headers of a request as a model.
+
+    The field `user_agent` takes `User-Agent`, in any case. Text is parsed as by `query`. It answers
+    422 with every invalid field.
+
+    Args:
+        type: A Struct, a dataclass or a TypedDict. `T | None` gives `None` if no field is there.
+        **options: Those of `tercel.convert`, such as `dec_hook`.
+
+    Returns:
+        A dependency for FastAPI. With plain Starlette, call it with the request and await it.
+
+    Raises:
+        TypeError: `type` is not a class with named fields.
+    """
+    return _dependency(Parameters(type, "header", dict(options)))
 
 
 def install(
-    app_or_router: "FastAPI | APIRouter", *, max_size: int | None = asgi.MAX_SIZE, **options: Any
+    app_or_router: "FastAPI | APIRouter",
+    *,
+    max_size: int | None = asgi.MAX_SIZE,
+    **options: Unpack[JsonDecodeOptions],
 ) -> None:
-    """Lets the routes that are added from now on take and return Structs, like pydantic models.
+    """Let FastAPI's routes take and return Structs, as they do pydantic models.
 
-    Call it on the app and on each APIRouter. `max_size` and `options` are those of `body`.
+    Call it on the app and on each `APIRouter`, before adding their routes.
+
+    Args:
+        app_or_router: A `FastAPI` app or an `APIRouter`.
+        max_size: The most bytes in a body, by default 10 MiB. More is answered with 413. `None`
+            means no limit.
+        **options: Those of `tercel.json.Decoder`, such as `strict` and `dec_hook`.
+
+    Raises:
+        TypeError: FastAPI is not installed.
+        RuntimeError: This version of FastAPI lacks something that tercel needs.
+
+    Examples:
+        >>> from fastapi import FastAPI
+        >>> from fastapi.testclient import TestClient
+        >>> from tercel.starlette import install
+        >>> class User(tercel.Struct):
+        ...     id: int
+        >>> app = FastAPI()
+        >>> install(app)
+        >>> @app.post("/users")
+        ... def create(user: User) -> User:
+        ...     return user
+        >>> TestClient(app).post("/users", json={"id": 7}).json()
+        {'id': 7}
     """
     if not _HAS_FASTAPI:
         raise TypeError("`install` needs a FastAPI app or an APIRouter; use `body` with Starlette")
@@ -196,16 +355,25 @@ def install(
     fastapi_dependencies.check_extension_points()
     from ._integrations import fastapi_routes
 
-    fastapi_routes.install(app_or_router, max_size, options)
+    fastapi_routes.install(app_or_router, max_size, dict(options))
 
 
-def add_schemas(app: "FastAPI", **options: Any) -> None:
-    """Puts the type of each `body`, `query`, `form` and `headers` in a FastAPI app's OpenAPI
-    document, and the return annotation of each route with `response_model=None`. `options` go to
-    `json.schema_components`."""
+def add_schemas(app: "FastAPI", **options: Unpack[_SchemaOptions]) -> None:
+    """Put the types of `body`, `query`, `form` and `headers` in an app's OpenAPI document.
+
+    It also describes the return annotation of each route with `response_model=None`. If you replace
+    `app.openapi`, call this afterwards.
+
+    Args:
+        app: A `FastAPI` app.
+        **options: Only `schema_hook`, which is as for `tercel.json.schema`.
+
+    Raises:
+        TypeError: FastAPI is not installed.
+    """
     if not _HAS_FASTAPI:
         raise TypeError("Only a FastAPI app has an OpenAPI document")
     from ._integrations import fastapi_openapi
 
     documenter = fastapi_openapi.attach(app)
-    documenter.options, documenter.describes_returns = options, True
+    documenter.options, documenter.describes_returns = dict(options), True

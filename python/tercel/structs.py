@@ -22,7 +22,15 @@ __all__ = ["FieldInfo", "StructConfig", "asdict", "astuple", "fields", "force_se
 
 
 class FieldInfo(Struct):
-    """A field of a Struct class. A default that it does not have is `NODEFAULT`."""
+    """One field of a Struct class, as `fields` describes it.
+
+    Attributes:
+        name: Its name in Python.
+        encode_name: Its name in messages.
+        type: Its annotation.
+        default: Its default, or `NODEFAULT`.
+        default_factory: The function that makes its default, or `NODEFAULT`.
+    """
 
     name: str
     encode_name: str
@@ -46,9 +54,25 @@ def _declarations(cls: Any, annotation: Any) -> list[tuple[str, Any, Any]]:
     return [(name, hints[name], default) for name, default in zip(names, padded, strict=True)]
 
 
-def fields(type_or_instance: Any) -> tuple[FieldInfo, ...]:
-    """Describe the fields of a Struct class, a parametrized generic one, or an instance."""
-    annotation = type_or_instance
+def fields(type_or_instance: Struct | type[Struct]) -> tuple[FieldInfo, ...]:
+    """Describe the fields of a Struct.
+
+    Args:
+        type_or_instance: A Struct class, a generic one with its arguments, or an instance.
+
+    Returns:
+        A `FieldInfo` for each field, in order.
+
+    Raises:
+        TypeError: The argument is not a Struct.
+
+    Examples:
+        >>> class User(tercel.Struct, rename="camel"):
+        ...     user_id: int
+        >>> [(each.encode_name, each.type) for each in tercel.structs.fields(User)]
+        [('userId', <class 'int'>)]
+    """
+    annotation: Any = type_or_instance
     if isinstance(type(annotation), StructMeta):
         annotation = type(annotation)
     elif get_origin(annotation) is Annotated:

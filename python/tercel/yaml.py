@@ -1,7 +1,7 @@
 """YAML, by way of PyYAML's safe loader and dumper."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, overload
+from typing import TYPE_CHECKING, Any, Literal, TypedDict, TypeVar, Unpack, overload
 
 from ._core import to_builtins
 from ._errors import DecodeError
@@ -37,6 +37,19 @@ _OnError = Callable[[DecodeError], object] | None
 _NATIVE = (*YAML_TYPES, Numeral)
 
 
+class _EncodeOptions(TypedDict, total=False):
+    enc_hook: EncHook
+    order: Order
+    type: Any
+
+
+class _DecodeOptions(TypedDict, total=False):
+    strict: bool
+    dec_hook: DecHook
+    at: str | None
+    version: _Version
+
+
 def __dir__() -> list[str]:
     return __all__
 
@@ -63,12 +76,64 @@ def _encoder(role: str, enc_hook: EncHook, order: Order, type: Any) -> Callable[
 
 
 def encode(obj: Any, *, enc_hook: EncHook = None, order: Order = None, type: Any = Any) -> bytes:
-    """`obj` as one YAML document. The options are those of `to_builtins`."""
+    r"""Encode an object as one YAML document.
+
+    Args:
+        obj: The object to encode.
+        enc_hook: A function that is given each object of an unsupported class, and returns
+            something to encode in its place. It raises `NotImplementedError` for a class that it
+            does not know.
+        order: `None` keeps the order that things have. `"deterministic"` sorts dicts and sets, and
+            `"sorted"` also sorts the fields of Structs, dataclasses and attrs classes.
+        type: An annotation to write the object as. Its codecs apply, and an instance of a subclass
+            gets only the fields that the annotation declares. Constraints are not checked.
+
+    Returns:
+        The document, in UTF-8.
+
+    Raises:
+        TypeError: An object is of a class that neither tercel nor a hook supports.
+        EncodeError: The object holds itself, or does not fit `type`.
+
+    Examples:
+        >>> tercel.yaml.encode({"id": 7})
+        b'id: 7\n'
+    """
     return _encoder("alone", enc_hook, order, type)(obj)
 
 
-def dump(obj: Any, target: Target, *, compression: Compression = "infer", **options: Any) -> None:
-    """Encode to an object with `write`, or replace the file at a path. See `encode`."""
+def dump(
+    obj: Any,
+    target: Target,
+    *,
+    compression: Compression = "infer",
+    **options: Unpack[_EncodeOptions],
+) -> None:
+    """Write an object to a file, as one YAML document.
+
+    Args:
+        obj: The object to encode.
+        target: A path, a socket, what `fsspec.open` returns, or an object with `write`. The file at
+            a path is replaced atomically, so a failure leaves the old one. A file that you opened
+            is neither flushed nor closed.
+        compression: `"gzip"`, `"bz2"`, `"xz"`, `"zstd"` or `None`. `"infer"` goes by the ending of
+            a path: `.gz`, `.bz2`, `.xz` or `.zst`.
+        **options: Those of `encode`.
+
+    Keyword Args:
+        enc_hook: A function that is given each object of an unsupported class, and returns
+            something to encode in its place. It raises `NotImplementedError` for a class that it
+            does not know.
+        order: `None` keeps the order that things have. `"deterministic"` sorts dicts and sets, and
+            `"sorted"` also sorts the fields of Structs, dataclasses and attrs classes.
+        type: An annotation to write the object as. Its codecs apply, and an instance of a subclass
+            gets only the fields that the annotation declares. Constraints are not checked.
+
+    Raises:
+        TypeError: An object is of a class that neither tercel nor a hook supports.
+        EncodeError: The object holds itself, or does not fit `type`.
+        OSError: The target cannot be written.
+    """
     data = encode(obj, **options)
     with open_target(target, compression=compression) as file:
         file.write(data)
@@ -85,9 +150,32 @@ def dump_iter(
     order: Order = None,
     type: Any = Any,
 ) -> None:
-    """Encode each item as a document of its own, or all as one array, in constant memory.
+    """Write each item as a YAML document of its own, in constant memory.
 
-    `append` adds documents to the end of a file, in place.
+    Args:
+        items: The values to write, from any iterable. For a table of pyarrow, polars, pandas or
+            DuckDB, each row is an item.
+        target: A path, a socket, what `fsspec.open` returns, or an object with `write`. The file at
+            a path is replaced atomically, so a failure leaves the old one. A file that you opened
+            is neither flushed nor closed.
+        array: Write all the items as one array.
+        append: Add to the end of the file at a path, and do not replace it. It cannot go with
+            `array`.
+        compression: `"gzip"`, `"bz2"`, `"xz"`, `"zstd"` or `None`. `"infer"` goes by the ending of
+            a path: `.gz`, `.bz2`, `.xz` or `.zst`.
+        enc_hook: A function that is given each object of an unsupported class, and returns
+            something to encode in its place. It raises `NotImplementedError` for a class that it
+            does not know.
+        order: `None` keeps the order that things have. `"deterministic"` sorts dicts and sets, and
+            `"sorted"` also sorts the fields of Structs, dataclasses and attrs classes.
+        type: An annotation to write each item as. Its codecs apply, and a model gets only the
+            fields that the annotation declares. Of a table, the columns are written as this type's
+            fields.
+
+    Raises:
+        TypeError: An object is of a class that neither tercel nor a hook supports.
+        EncodeError: An item holds itself, or does not fit `type`.
+        OSError: The target cannot be written.
     """
     if array and append:
         raise ValueError("`append` adds separate documents, so it cannot go with `array`")
@@ -126,10 +214,35 @@ def decode(
     version: _Version = "1.1",
     at: str | None = None,
 ) -> Any:
-    """The one YAML document in `buf`. `strict` and `dec_hook` are as for `convert`.
+    """Decode one YAML document, and check it against a type if one is given.
 
-    In `version` 1.1, `NO` is False, `0755` is 493 and `22:22` is 1342, unless `type` wants what 1.2
-    reads: "NO", 755 and "22:22". With `at`, the result is the value at that path.
+    Args:
+        buf: The document, as a `str`, `bytes` or any other buffer.
+        type: The type that the value is checked against and built as, such as a Struct or
+            `list[int]`. By default any value is accepted, and comes as dicts, lists and scalars.
+        strict: With `False`, a value of another type is converted where the meaning is clear, such
+            as `"1"` or `1.0` for an `int`.
+        dec_hook: A function `dec_hook(cls, value)` that builds an instance of an unsupported class
+            in `type` from the plain value. It raises `NotImplementedError` for a class that it does
+            not know.
+        version: The rules for unquoted values. `"1.1"` reads `NO` as `False`, `0755` as 493 and
+            `22:22` as 1342, unless `type` does not allow that. `"1.2"` reads them as `"NO"`, 755
+            and `"22:22"`.
+        at: A path to the one value to return, such as `"$.items[0]"` or the JSON Pointer
+            `"/items/0"`. `type` then describes that value. The whole document is still parsed.
+
+    Returns:
+        The value, as an instance of `type`.
+
+    Raises:
+        DecodeError: The document is malformed, or passes a limit.
+        ValidationError: A value does not fit its type.
+
+    Examples:
+        >>> class User(tercel.Struct):
+        ...     id: int
+        >>> tercel.yaml.decode("id: 7", type=User)
+        User(id=7)
     """
     reader = _reader(type, strict=strict, dec_hook=dec_hook, version=version, at=at)
     return reader.decode(text_or_bytes(buf))
@@ -142,7 +255,7 @@ def load(
     *,
     max_size: int | None = None,
     compression: Compression = "infer",
-    **options: Any,
+    **options: Unpack[_DecodeOptions],
 ) -> _T: ...
 @overload
 def load(
@@ -151,7 +264,7 @@ def load(
     *,
     max_size: int | None = None,
     compression: Compression = "infer",
-    **options: Any,
+    **options: Unpack[_DecodeOptions],
 ) -> Any: ...
 def load(
     source: Source,
@@ -159,9 +272,46 @@ def load(
     *,
     max_size: int | None = None,
     compression: Compression = "infer",
-    **options: Any,
+    **options: Unpack[_DecodeOptions],
 ) -> Any:
-    """The one document in a path, a file or an iterable of bytes, with the options of `decode`."""
+    """Read the one YAML document in a file or a stream.
+
+    Args:
+        source: A path, an open file, a socket, what `fsspec.open` returns, or an iterable of bytes.
+            Put bytes that are in memory in a list: `[data]`. A file that you opened stays open.
+        type: The type that the value is checked against and built as, such as a Struct or
+            `list[int]`. By default any value is accepted, and comes as dicts, lists and scalars.
+        max_size: The most bytes that the document may take, after decompression. `None` means no
+            limit.
+        compression: `"gzip"`, `"bz2"`, `"xz"`, `"zstd"` or `None`. `"infer"` goes by the ending of
+            a path: `.gz`, `.bz2`, `.xz` or `.zst`.
+        **options: Those of `decode`.
+
+    Keyword Args:
+        strict: With `False`, a value of another type is converted where the meaning is clear, such
+            as `"1"` or `1.0` for an `int`.
+        dec_hook: A function `dec_hook(cls, value)` that builds an instance of an unsupported class
+            in `type` from the plain value. It raises `NotImplementedError` for a class that it does
+            not know.
+        version: The rules for unquoted values. `"1.1"` reads `NO` as `False`, `0755` as 493 and
+            `22:22` as 1342, unless `type` does not allow that. `"1.2"` reads them as `"NO"`, 755
+            and `"22:22"`.
+        at: A path to the one value to return, such as `"$.items[0]"` or the JSON Pointer
+            `"/items/0"`. `type` then describes that value. The whole document is still parsed.
+
+    Returns:
+        The value, as an instance of `type`.
+
+    Raises:
+        DecodeError: The document is malformed or too large.
+        ValidationError: A value does not fit its type.
+        OSError: The source cannot be read.
+
+    Examples:
+        >>> tercel.yaml.dump({"id": 7}, "user.yaml")
+        >>> tercel.yaml.load("user.yaml")
+        {'id': 7}
+    """
     return decode(read_whole(source, max_size, compression), type=type, **options)
 
 
@@ -206,11 +356,46 @@ def load_iter(
     dec_hook: DecHook = None,
     version: _Version = "1.1",
 ) -> Iterator[Any]:
-    """Decode each document of a stream, in constant memory.
+    """Read the documents of a YAML stream one by one, in constant memory.
 
-    `type` describes one document, and `max_size` bounds it. `on_error` is given the DecodeError of
-    each bad document, after which reading goes on. With `at`, the records are the matches of that
-    path in each document, and with `keys` each comes as (key, value).
+    Each document is a record, unless `at` says where the records are. A document is held whole, and
+    one that is larger than `max_size` ends the stream.
+
+    Args:
+        source: A path, an open file, a socket, what `fsspec.open` returns, or an iterable of bytes.
+            Put bytes that are in memory in a list: `[data]`. A file that you opened stays open.
+        type: The type that each record is checked against and built as. By default any value is
+            accepted.
+        at: A path to the records inside each message. With a wildcard, as in `"$.rows[*].id"`, each
+            match is a record. Without one, as in `"$.rows"` or `"$"`, it names an array of records.
+        max_size: The most bytes that one record may take, after decompression. The default is 256
+            MiB, and `None` means no limit.
+        on_error: A function that is given the `DecodeError` of each bad record, after which reading
+            goes on. The error is still raised if the next record cannot be found.
+        keys: Give each record as `(key, record)`, with the key or index that it has under `at`.
+        compression: `"gzip"`, `"bz2"`, `"xz"`, `"zstd"` or `None`. `"infer"` goes by the ending of
+            a path: `.gz`, `.bz2`, `.xz` or `.zst`.
+        strict: With `False`, a value of another type is converted where the meaning is clear, such
+            as `"1"` or `1.0` for an `int`.
+        dec_hook: A function `dec_hook(cls, value)` that builds an instance of an unsupported class
+            in `type` from the plain value. It raises `NotImplementedError` for a class that it does
+            not know.
+        version: The rules for unquoted values. `"1.1"` reads `NO` as `False`, `0755` as 493 and
+            `22:22` as 1342, unless `type` does not allow that. `"1.2"` reads them as `"NO"`, 755
+            and `"22:22"`.
+
+    Returns:
+        An iterator over the values.
+
+    Raises:
+        DecodeError: A document is malformed or too large.
+        ValidationError: A value does not fit its type.
+        OSError: The source cannot be read.
+
+    Examples:
+        >>> tercel.yaml.dump_iter([{"id": 7}, {"id": 8}], "users.yaml")
+        >>> list(tercel.yaml.load_iter("users.yaml"))
+        [{'id': 7}, {'id': 8}]
     """
     reader = _reader(type, strict=strict, dec_hook=dec_hook, version=version, at=at)
     return load_records(reader, source, max_size, on_error, compression, keys)

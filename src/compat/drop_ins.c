@@ -1,5 +1,7 @@
 #include "compat/drop_ins.h"
 
+#include "tercel_docstrings.h"
+
 #define DECLARE_WALK(isa, unused) extern const tc_json_walk tc_json_walk_##isa;
 TC_EACH_ISA(DECLARE_WALK, )
 extern const tc_format tc_json_format;
@@ -44,7 +46,7 @@ static void fragment_dealloc(PyObject *self) {
 PyTypeObject tc_fragment_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "tercel.compat.orjson.Fragment",
-    .tp_doc = "Fragment(contents, /)\n--\n\nJSON that dumps() writes as it is, unchecked.",
+    .tp_doc = TC_DOC_Fragment,
     .tp_basicsize = sizeof(tc_fragment),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = fragment_new,
@@ -63,11 +65,9 @@ static int add_orjson_function(PyObject *module, const char *name, PyMethodDef *
 
 int tc_compat_init(PyObject *module, tc_isa isa) {
     static const tc_json_walk *const walks[] = {TC_EACH_ISA(TC_UNIT, tc_json_walk)};
-    static PyMethodDef dumps = {
-        "dumps", TC_METHOD(tc_orjson_dumps), METH_FASTCALL | METH_KEYWORDS,
-        "dumps(obj, /, default=None, option=None)\n--\n\nEncode an object as orjson does."};
-    static PyMethodDef loads = {"loads", tc_orjson_loads, METH_O,
-                                "loads(obj, /)\n--\n\nDecode JSON as orjson does."};
+    static PyMethodDef dumps = {"dumps", TC_METHOD(tc_orjson_dumps), METH_FASTCALL | METH_KEYWORDS,
+                                TC_DOC_orjson_dumps};
+    static PyMethodDef loads = {"loads", tc_orjson_loads, METH_O, TC_DOC_orjson_loads};
     static PyMethodDef for_json[] = {
         {"stdlib_dumps", TC_METHOD(tc_stdlib_dumps), METH_FASTCALL, NULL},
         {"stdlib_loads", TC_METHOD(tc_stdlib_loads), METH_FASTCALL, NULL},

@@ -4,8 +4,27 @@
 
 #include "module/settings.h"
 
+/* The names that every format's module has. Their docstrings come from its stub. */
+#define TC_EACH_FORMAT_MEMBER(X, a) \
+    X(encode, a)                    \
+    X(Encoder, a)                   \
+    X(decode, a)                    \
+    X(Decoder, a)                   \
+    X(load, a)                      \
+    X(dump, a)                      \
+    X(load_iter, a)                 \
+    X(aload_iter, a)                \
+    X(dump_iter, a)                 \
+    X(load_batches, a)
+
+#define TC_DOCSTRING_MEMBER(member, unused) const char *member;
+typedef struct {
+    TC_EACH_FORMAT_MEMBER(TC_DOCSTRING_MEMBER, )
+} tc_docstrings;
+
 typedef struct {
     const tc_format *format;
+    const tc_docstrings *docstrings;
     tc_encode_function *encode; /* for the instruction set in use */
     tc_decode_function *decode;
     const tc_splitter *splitter;

@@ -4,6 +4,7 @@
 #include "engine/decode/typed/objects.h"
 #include "engine/decode/typed/steps.h"
 #include "module/settings.h"
+#include "tercel_docstrings.h"
 
 static tc_settings settings;
 
@@ -91,18 +92,8 @@ int tc_bind_convert(PyObject *module) {
         &tc_option_strict, &from_attributes,      &tc_option_dec_hook,   &builtin_types,
         &str_keys,         &tc_option_all_errors, &tc_option_type_hooks, NULL};
     static PyMethodDef functions[] = {
-        {"convert", TC_METHOD(convert), METH_FASTCALL | METH_KEYWORDS,
-         "convert(obj, type, *, strict=True, from_attributes=False, dec_hook=None, "
-         "builtin_types=None, str_keys=False, all_errors=False, type_hooks=None)\n--\n\n"
-         "Check an object against a type, and return it as that type.\n\n"
-         "`from_attributes` reads a model's fields from any object's attributes. The classes in\n"
-         "`builtin_types` must come as themselves, and not as text. `str_keys` parses dict keys\n"
-         "that are text into the key type."},
-        {"validate", TC_METHOD(validate), METH_VARARGS | METH_KEYWORDS,
-         "validate(obj, type=...)\n--\n\n"
-         "Check the classes and constraints of an object against `type`, by default its class.\n\n"
-         "It converts and changes nothing, and runs no Before, After, codec or __post_init__.\n"
-         "Returns None, or raises ValidationError with up to 100 errors in its `errors`."},
+        {"convert", TC_METHOD(convert), METH_FASTCALL | METH_KEYWORDS, TC_DOC_convert},
+        {"validate", TC_METHOD(validate), METH_VARARGS | METH_KEYWORDS, TC_DOC_validate},
         {NULL, NULL, 0, NULL},
     };
     if (settings.count == 0 && tc_settings_init(&settings, required, optional) < 0) return -1;

@@ -13,6 +13,7 @@
 #include "module/tables.h"
 #include "plan/plan.h"
 #include "tercel_config.h"
+#include "tercel_docstrings.h"
 #include "text/kernels.h"
 #include "values/buffer.h"
 #include "values/raw.h"
@@ -22,6 +23,10 @@
 #define FORMAT_ADDRESS(name) &tc_##name##_format,
 TC_EACH_FORMAT(DECLARE_FORMAT)
 static const tc_format *const formats[] = {TC_EACH_FORMAT(FORMAT_ADDRESS)};
+
+#define DOCSTRINGS(name) {TC_EACH_FORMAT_MEMBER(DOCSTRING, name)},
+#define DOCSTRING(member, name) .member = TC_DOC_##name##_##member,
+static const tc_docstrings docstrings[] = {TC_EACH_FORMAT(DOCSTRINGS)};
 
 static tc_isa isa_in_use;
 
@@ -57,18 +62,32 @@ static int add_flag(PyObject *module, const char *name, bool value) {
     return PyModule_AddObjectRef(module, name, value ? Py_True : Py_False);
 }
 
+/* For the stream functions, which Python makes for each format. */
+static PyObject *docstring_of(PyObject *module, PyObject *name) {
+    const tc_binding *binding = PyModule_GetState(module);
+#define RETURN_IF_NAMED(member, unused)                                                \
+    if (PyUnicode_Check(name) && PyUnicode_CompareWithASCIIString(name, #member) == 0) \
+        return PyUnicode_FromString(binding->docstrings->member);
+    TC_EACH_FORMAT_MEMBER(RETURN_IF_NAMED, )
+    return PyErr_Format(PyExc_KeyError, "%R", name);
+}
+
+static PyMethodDef format_functions[] = {{"_docstring", docstring_of, METH_O, NULL},
+                                         {NULL, NULL, 0, NULL}};
+
 /* A module named tercel.<format>, whose content the public module of that name takes over. */
 static int add_format(PyObject *modules, size_t index) {
     static PyModuleDef definitions[TC_COUNT_OF(formats)];
     static char names[TC_COUNT_OF(formats)][32];
     const tc_format *format = formats[index];
     PyOS_snprintf(names[index], sizeof names[index], "tercel.%s", format->name);
-    definitions[index] =
-        (PyModuleDef){PyModuleDef_HEAD_INIT, .m_name = names[index], .m_size = sizeof(tc_binding)};
+    definitions[index] = (PyModuleDef){PyModuleDef_HEAD_INIT, .m_name = names[index],
+                                       .m_size = sizeof(tc_binding), .m_methods = format_functions};
     PyObject *module = PyModule_Create(&definitions[index]);
     if (!module) return -1;
     tc_binding *binding = PyModule_GetState(module);
     binding->format = format;
+    binding->docstrings = &docstrings[index];
     binding->encode = format->encode[isa_in_use];
     binding->decode = format->decode[isa_in_use];
     binding->splitter = format->splitter[isa_in_use];
@@ -114,11 +133,10 @@ static int exec_module(PyObject *module) {
 }
 
 static PyMethodDef functions[] = {
-    {"build_info", build_info, METH_NOARGS,
-     "build_info()\n--\n\nDescribe this build: its version and compiler, and the kernels in use."},
+    {"build_info", build_info, METH_NOARGS, TC_DOC_build_info},
     {"_callbacks", tc_callbacks_list, METH_NOARGS, NULL},
     {"_kinds", tc_kinds_list, METH_NOARGS, NULL},
-    {"to_builtins", TC_METHOD(tc_to_builtins), METH_VARARGS | METH_KEYWORDS, TC_TO_BUILTINS_DOC},
+    {"to_builtins", TC_METHOD(tc_to_builtins), METH_VARARGS | METH_KEYWORDS, TC_DOC_to_builtins},
     {NULL, NULL, 0, NULL},
 };
 

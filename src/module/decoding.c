@@ -4,6 +4,7 @@
 #include "engine/decode/typed/steps.h"
 #include "module/binding.h"
 #include "module/stream.h"
+#include "tercel_docstrings.h"
 
 static int set_at(TC_UNUSED const tc_option *option, tc_options *options, PyObject *value) {
     options->at = value == Py_None ? NULL : value;
@@ -108,13 +109,9 @@ static PyObject *decoder_feeder(tc_coder *self, PyObject *args, PyObject *kwargs
 /* A format without lines starts at the second. */
 static PyMethodDef decoder_methods[] = {
     {"decode_lines", TC_METHOD(decoder_decode_lines), METH_FASTCALL,
-     "decode_lines($self, buf, /)\n--\n\nDecode messages that whitespace separates, as a list."},
-    {"decode", TC_METHOD(decoder_decode), METH_FASTCALL,
-     "decode($self, buf, /)\n--\n\nDecode one message."},
-    {"feeder", TC_METHOD(decoder_feeder), METH_VARARGS | METH_KEYWORDS,
-     "feeder($self, /, at=None, *, max_size=268435456, on_error=None, keys=False, lines=False, "
-     "compression='infer')\n--\n\n"
-     "Return an object that is fed bytes as they come, and returns the values that they complete."},
+     TC_DOC_json_Decoder_decode_lines},
+    {"decode", TC_METHOD(decoder_decode), METH_FASTCALL, TC_DOC_BaseDecoder_decode},
+    {"feeder", TC_METHOD(decoder_feeder), METH_VARARGS | METH_KEYWORDS, TC_DOC_BaseDecoder_feeder},
     {"_stream", TC_METHOD(decoder_stream), METH_VARARGS, NULL},
     {"__class_getitem__", Py_GenericAlias, METH_O | METH_CLASS, NULL},
     {"__reduce__", tc_coder_reduce, METH_NOARGS, NULL},
@@ -126,12 +123,9 @@ int tc_bind_decoding(PyObject *module, tc_binding *binding) {
     if (tc_settings_init(settings, tc_common_decode_options, binding->format->decode_options) < 0 ||
         tc_settings_add(settings, &at_option) < 0)
         return -1;
-    const char *doc = tc_settings_doc(settings, "decode(buf, /, *", "Decode one message.");
-    binding->decode_function[0] =
-        (PyMethodDef){"decode", TC_METHOD(decode), METH_FASTCALL | METH_KEYWORDS, doc};
-    if (!doc || PyModule_AddFunctions(module, binding->decode_function) < 0) return -1;
-    doc = tc_settings_doc(settings, "Decoder(type=..., *",
-                          "Decodes with fixed options. Threads may share one.");
-    return tc_coder_add_class(module, "Decoder", settings, doc, decoder_new,
-                              decoder_methods + !binding->format->has_lines);
+    binding->decode_function[0] = (PyMethodDef){
+        "decode", TC_METHOD(decode), METH_FASTCALL | METH_KEYWORDS, binding->docstrings->decode};
+    if (PyModule_AddFunctions(module, binding->decode_function) < 0) return -1;
+    return tc_coder_add_class(module, "Decoder", settings, binding->docstrings->Decoder,
+                              decoder_new, decoder_methods + !binding->format->has_lines);
 }

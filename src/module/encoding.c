@@ -2,6 +2,7 @@
 #include "engine/encode/forms.h"
 #include "module/binding.h"
 #include "module/targets.h"
+#include "tercel_docstrings.h"
 
 /* The caller owns options->form. */
 static int make_form(tc_options *options) {
@@ -118,33 +119,23 @@ static PyObject *encoder_stream(tc_coder *self, PyObject *args) {
 enum { TEXT_METHODS = 2 };
 
 static PyMethodDef encoder_methods[] = {
-    {"encode_str", TC_METHOD(encoder_encode_str), METH_FASTCALL,
-     "encode_str($self, obj, /)\n--\n\nEncode an object as a str."},
+    {"encode_str", TC_METHOD(encoder_encode_str), METH_FASTCALL, TC_DOC_json_Encoder_encode_str},
     {"encode_lines", TC_METHOD(encoder_encode_lines), METH_FASTCALL,
-     "encode_lines($self, items, /)\n--\n\nEncode each item on a line of its own."},
-    {"encode", TC_METHOD(encoder_encode), METH_FASTCALL,
-     "encode($self, obj, /)\n--\n\nEncode an object as bytes."},
+     TC_DOC_json_Encoder_encode_lines},
+    {"encode", TC_METHOD(encoder_encode), METH_FASTCALL, TC_DOC_BaseEncoder_encode},
     {"encode_into", TC_METHOD(encoder_encode_into), METH_FASTCALL | METH_KEYWORDS,
-     "encode_into($self, obj, buffer, /, offset=0)\n--\n\n"
-     "Encode into a bytearray or Buffer, which then ends where the message ends.\n\n"
-     "`offset=-1` appends. A gap before `offset` is filled with zeros."},
+     TC_DOC_BaseEncoder_encode_into},
     {"_stream", TC_METHOD(encoder_stream), METH_VARARGS, NULL},
     {"encode_into_view", TC_METHOD(encoder_encode_into_view), METH_FASTCALL,
-     "encode_into_view($self, obj, view, /)\n--\n\n"
-     "Encode into writable memory of a fixed size, and return the message's length."},
+     TC_DOC_BaseEncoder_encode_into_view},
     {"__reduce__", tc_coder_reduce, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
 
-/* The definition lives as long as the process, as its docstring does. */
-static int add_encode_str(PyObject *module, const tc_settings *settings) {
-    static PyMethodDef functions[2];
-    const char *doc =
-        tc_settings_doc(settings, "encode_str(obj, /, *", "Encode an object as a str.");
-    functions[0] =
-        (PyMethodDef){"encode_str", TC_METHOD(encode_str), METH_FASTCALL | METH_KEYWORDS, doc};
-    return doc ? PyModule_AddFunctions(module, functions) : -1;
-}
+static PyMethodDef text_functions[] = {
+    {"encode_str", TC_METHOD(encode_str), METH_FASTCALL | METH_KEYWORDS, TC_DOC_json_encode_str},
+    {NULL, NULL, 0, NULL},
+};
 
 int tc_bind_encoding(PyObject *module, tc_binding *binding) {
     static bool is_set_up;
@@ -154,13 +145,10 @@ int tc_bind_encoding(PyObject *module, tc_binding *binding) {
     tc_settings *settings = &binding->encoding;
     if (tc_settings_init(settings, tc_common_encode_options, binding->format->encode_options) < 0)
         return -1;
-    const char *doc = tc_settings_doc(settings, "encode(obj, /, *", "Encode an object as bytes.");
-    binding->encode_function[0] =
-        (PyMethodDef){"encode", TC_METHOD(encode), METH_FASTCALL | METH_KEYWORDS, doc};
-    if (!doc || PyModule_AddFunctions(module, binding->encode_function) < 0) return -1;
-    if (is_text && add_encode_str(module, settings) < 0) return -1;
-    doc = tc_settings_doc(settings, "Encoder(*",
-                          "Encodes with fixed options. Threads may share one.");
-    return tc_coder_add_class(module, "Encoder", settings, doc, encoder_new,
-                              encoder_methods + (is_text ? 0 : TEXT_METHODS));
+    binding->encode_function[0] = (PyMethodDef){
+        "encode", TC_METHOD(encode), METH_FASTCALL | METH_KEYWORDS, binding->docstrings->encode};
+    if (PyModule_AddFunctions(module, binding->encode_function) < 0) return -1;
+    if (is_text && PyModule_AddFunctions(module, text_functions) < 0) return -1;
+    return tc_coder_add_class(module, "Encoder", settings, binding->docstrings->Encoder,
+                              encoder_new, encoder_methods + (is_text ? 0 : TEXT_METHODS));
 }

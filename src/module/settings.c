@@ -40,19 +40,6 @@ int tc_settings_init(tc_settings *settings, const tc_option *const *common,
     return 0;
 }
 
-const char *tc_settings_doc(const tc_settings *settings, const char *head, const char *text) {
-    PyObject *doc = PyBytes_FromString(head);
-    for (size_t i = 0; doc && i < settings->count; i++) {
-        const tc_option *option = settings->options[i];
-        const char *named = strstr(head, option->name);
-        if (!named || named[strlen(option->name)] != '=')
-            PyBytes_ConcatAndDel(&doc,
-                                 PyBytes_FromFormat(", %s=%s", option->name, option->initial));
-    }
-    if (doc) PyBytes_ConcatAndDel(&doc, PyBytes_FromFormat(")\n--\n\n%s", text));
-    return doc ? PyBytes_AS_STRING(doc) : NULL;
-}
-
 static int set_option(const tc_settings *settings, tc_options *options, PyObject *name,
                       PyObject *value) {
     size_t i = 0;
@@ -156,7 +143,7 @@ int tc_coder_add_class(PyObject *module, const char *name, tc_settings *settings
     };
     PyType_Spec spec = {full_name, sizeof(tc_coder), 0,
                         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_IMMUTABLETYPE, slots};
-    PyObject *type = doc ? PyType_FromModuleAndSpec(module, &spec, NULL) : NULL;
+    PyObject *type = PyType_FromModuleAndSpec(module, &spec, NULL);
     int status = type ? PyModule_AddObjectRef(module, name, type) : -1;
     Py_XDECREF(type);
     return status;

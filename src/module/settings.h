@@ -32,9 +32,6 @@ int tc_settings_init(tc_settings *settings, const tc_option *const *common,
 
 int tc_settings_add(tc_settings *settings, const tc_option *option);
 
-/* A docstring, which is never freed: `head`, the options with their defaults, and `text`. */
-const char *tc_settings_doc(const tc_settings *settings, const char *head, const char *text);
-
 /* Sets `options` from the keyword arguments of a vector call. */
 int tc_settings_parse(const tc_settings *settings, tc_options *options, PyObject *const *values,
                       PyObject *names);

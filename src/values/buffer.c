@@ -1,6 +1,7 @@
 #include "values/buffer.h"
 
 #include "base/pages.h"
+#include "tercel_docstrings.h"
 
 static int check_resizable(const tc_buffer *buffer) {
     if (buffer->exports == 0) return 0;
@@ -134,18 +135,15 @@ static void buffer_release(PyObject *self, TC_UNUSED Py_buffer *view) {
 }
 
 static PyMethodDef buffer_methods[] = {
-    {"resize", buffer_resize, METH_O,
-     "resize($self, size, /)\n--\n\nSet the length. New bytes are zeros."},
-    {"clear", buffer_clear, METH_NOARGS,
-     "clear($self, /)\n--\n\nSet the length to 0, and keep the capacity."},
+    {"resize", buffer_resize, METH_O, TC_DOC_Buffer_resize},
+    {"clear", buffer_clear, METH_NOARGS, TC_DOC_Buffer_clear},
     {NULL, NULL, 0, NULL},
 };
 
 PyTypeObject tc_buffer_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "tercel.Buffer",
-    .tp_doc = "Buffer(size=0)\n--\n\n"
-              "A growable buffer of `size` zeros, which take no memory until they are written.",
+    .tp_doc = TC_DOC_Buffer,
     .tp_basicsize = sizeof(tc_buffer),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = buffer_new,

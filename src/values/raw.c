@@ -2,6 +2,7 @@
 
 #include "cpy/str.h"
 #include "io/input.h"
+#include "tercel_docstrings.h"
 
 PyObject *tc_raw_new(PyObject *owner, const uint8_t *data, size_t size) {
     bool fixed = PyBytes_CheckExact(owner) || PyUnicode_CheckExact(owner);
@@ -96,8 +97,7 @@ static int raw_get_buffer(PyObject *self, Py_buffer *view, int flags) {
 }
 
 static PyMethodDef raw_methods[] = {
-    {"copy", raw_copy, METH_NOARGS,
-     "copy($self, /)\n--\n\nReturn an equal Raw that keeps no larger buffer alive."},
+    {"copy", raw_copy, METH_NOARGS, TC_DOC_Raw_copy},
     {"__reduce__", raw_reduce, METH_NOARGS, NULL},
     {NULL, NULL, 0, NULL},
 };
@@ -105,9 +105,7 @@ static PyMethodDef raw_methods[] = {
 PyTypeObject tc_raw_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "tercel.Raw",
-    .tp_doc = "Raw(msg=b'', /)\n--\n\n"
-              "An encoded message, which is written as it is and not checked.\n\n"
-              "As a type to decode, it gives a view of that part of the input.",
+    .tp_doc = TC_DOC_Raw,
     .tp_basicsize = sizeof(tc_raw),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = raw_new,

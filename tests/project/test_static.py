@@ -13,6 +13,8 @@ import tercel
 
 # A checker must complain about the lines marked wrong, and about no others.
 PROGRAM = """
+from asyncio import StreamReader
+from collections.abc import AsyncIterator
 from typing import Annotated, Any, Generic, TypeVar, assert_type
 
 import tercel
@@ -99,6 +101,52 @@ tercel.msgpack.encode(1, indent=2)  # wrong
 tercel.msgpack.decode("text")  # wrong
 tercel.Meta(gt="1")  # wrong
 print(tercel.other)  # wrong
+
+assert_type(tercel.json.load("a", User, at="/0", comments=True, partial=True), User)
+assert_type(next(tercel.bson.load_iter("a", User, "$", keys=True, strict=False)), tuple[Any, User])
+assert_type(tercel.cbor.aload_iter(StreamReader(), User, tag_hook=max), AsyncIterator[User])
+assert_type(tercel.yaml.load("a", User, version="1.2", at="/0"), User)
+tercel.json.load_batches("a", User, allow_nan=True)
+tercel.json.dump(1, "a", indent=2)
+tercel.cbor.dump_iter([1], "a", canonical=True, type=int)
+tercel.toml.dump({}, "a", order="sorted")
+tercel.compat.msgpack.packb(1, datetime=True)
+tercel.json.load("a", User, stirct=False)  # wrong
+tercel.json.load_iter("a", User, partial=True)  # wrong
+tercel.msgpack.load_iter("a", comments=True)  # wrong
+tercel.cbor.aload_iter(StreamReader(), User, taghook=max)  # wrong
+tercel.bson.load_batches("a", User, max_dept=3)  # wrong
+tercel.json.dump(1, "a", ident=2)  # wrong
+tercel.bon8.dump_iter([1], "a", order="random")  # wrong
+tercel.yaml.load("a", User, verison="1.2")  # wrong
+tercel.yaml.dump(1, "a", indent=2)  # wrong
+tercel.toml.load("a", stirct=False)  # wrong
+tercel.toml.dump({}, "a", oder="sorted")  # wrong
+tercel.convert(1, int, stirct=False)  # wrong
+tercel.defstruct("A", [], frozn=True)  # wrong
+tercel.compat.msgpack.packb(1, date_time=True)  # wrong
+tercel.compat.msgpack.pack(1, open("a", "wb"), date_time=True)  # wrong
+tercel.compat.msgpack.unpack(open("a", "rb"), uselist=False)  # wrong
+
+from tercel import dask, starlette
+
+def integrate(bag: Any, app: Any) -> None:
+    dask.read("a", int, strict=False, comments=True)
+    dask.read_frame("a", int, tag_hook=max)
+    dask.write(bag, "a", uuid_format="bytes")
+    starlette.body(int, strict=False)
+    starlette.install(app, allow_nan=True)
+    starlette.query(int, all_errors=False)
+    starlette.add_schemas(app, schema_hook=None)
+    dask.read("a", int, stirct=False)  # wrong
+    dask.read_frame("a", int, taghook=max)  # wrong
+    dask.write(bag, "a", ident=2)  # wrong
+    starlette.body(int, stirct=False)  # wrong
+    starlette.install(app, tag_hook=max)  # wrong
+    starlette.query(int, stirct=False)  # wrong
+    starlette.form(int, stirct=False)  # wrong
+    starlette.headers(int, stirct=False)  # wrong
+    starlette.add_schemas(app, hook=None)  # wrong
 """
 WRONG = {number for number, line in enumerate(PROGRAM.split("\n"), 1) if line.endswith("# wrong")}
 

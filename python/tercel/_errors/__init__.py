@@ -20,20 +20,37 @@ if TYPE_CHECKING:
 
 
 class TercelError(Exception):
-    """The base of tercel's errors."""
+    """The base of tercel's errors. `MsgspecError` is another name for it."""
 
 
 class EncodeError(TercelError):
-    """An object could not be encoded."""
+    """The format has no way to write a value, or the object holds itself.
+
+    An object of an unsupported class raises `TypeError` instead.
+    """
 
 
 class DecodeError(TercelError, ValueError):
-    """The input is not a well-formed message.
+    """The input is not a well-formed message. It is also the base of `ValidationError`.
 
-    `pos` is the offset in bytes. For JSON, `lineno` and `colno` count lines and characters from 1,
-    and `excerpt` shows the text there, which neither the message nor the notes do.
-    In a stream, `record` counts records from 1, and `raw` is the bad one's bytes.
-    `tercel.dask` sets `filename`.
+    An attribute that does not apply is `None`.
+
+    Attributes:
+        pos: Where the fault is, as an offset in bytes.
+        lineno: In text, its line, from 1.
+        colno: In text, its character in that line, from 1.
+        excerpt: In JSON, the text around it, above a line with a `^`. No traceback shows this.
+        record: In a stream, the number of the bad record, from 1.
+        raw: In a stream, the bytes of the bad record.
+        filename: With `tercel.dask`, the file that has the bad record.
+
+    Examples:
+        >>> try:
+        ...     tercel.json.decode(b"[1, x]")
+        ... except tercel.DecodeError as error:
+        ...     print(error.excerpt)
+        [1, x]
+            ^
     """
 
     pos: int | None = Lazy.of(lambda _, facts: facts.position if facts.position >= 0 else None)
@@ -103,10 +120,19 @@ class TruncatedError(DecodeError):
 
 
 class ValidationError(DecodeError):
-    """The message is well-formed, but a value in it is not acceptable.
+    """The message is well-formed, but a value in it does not fit its type.
 
-    `path` holds the keys and indexes that lead to the value. `code` names the kind of fault, such
-    as "missing", and `context` has its details, such as `{"field": "id"}`.
+    Attributes:
+        path: The keys and indexes that lead to the value.
+        code: A stable name for the kind of fault, such as `"missing"`.
+        context: The details of the fault, such as `{"field": "id"}`.
+
+    Examples:
+        >>> try:
+        ...     tercel.json.decode(b'{"ids": [1, "2"]}', type=dict[str, list[int]])
+        ... except tercel.ValidationError as error:
+        ...     print(error.path, error.code)
+        ('ids', 1) int_type
     """
 
     path: tuple[Any, ...] = Lazy.of(lambda _, facts: words().path(facts.steps), tuple)
@@ -126,10 +152,26 @@ class ValidationError(DecodeError):
 
 
 class Invalid(ValueError):
-    """What a validator or a hook raises to refuse a value with a `code` of its own.
+    """What a validator or a hook raises to give its `ValidationError` a code or a longer path.
 
-    `path` holds the keys and indexes that lead from that value to the part of it that is at fault.
-    A dict that is set as `context` becomes the error's.
+    A dict that you set as its `context` becomes that of the error.
+
+    Args:
+        message: What is wrong.
+        code: The `code` of the error.
+        path: The keys and indexes that lead from the value to the part of it that is at fault.
+
+    Examples:
+        >>> from typing import Annotated
+        >>> def even(number):
+        ...     if number % 2:
+        ...         raise tercel.Invalid("Expected an even number", code="odd")
+        ...     return number
+        >>> try:
+        ...     tercel.convert([2, 3], list[Annotated[int, tercel.After(even)]])
+        ... except tercel.ValidationError as error:
+        ...     print(error.path, error.code)
+        (1,) odd
     """
 
     code: str = "value_error"

@@ -31,9 +31,16 @@ class Type(Struct):
 
 
 class Metadata(Type):
-    """`type`, with what its markers say of it besides constraints.
+    """A type with markers other than constraints.
 
-    With a `codec`, `type` describes the codec's wire, which is what messages hold.
+    Attributes:
+        type: The type itself, or with a `codec` the type that messages hold.
+        extra_json_schema: What `Meta` adds to a JSON Schema, such as a title.
+        extra: The `extra` of its `Meta`.
+        before: The functions of its `Before` markers.
+        after: The functions of its `After` markers.
+        codec: Its `Codec`.
+        strict: The `strict` of its `Meta`.
     """
 
     type: Type
@@ -60,7 +67,15 @@ class BoolType(Type):
 
 
 class IntType(Type):
-    """`int`."""
+    """`int`.
+
+    Attributes:
+        gt: The value must be greater than this.
+        ge: The value must be at least this.
+        lt: The value must be less than this.
+        le: The value must be at most this.
+        multiple_of: The value must be a multiple of this.
+    """
 
     gt: int | None = None
     ge: int | None = None
@@ -70,7 +85,16 @@ class IntType(Type):
 
 
 class FloatType(Type):
-    """`float`."""
+    """`float`.
+
+    Attributes:
+        gt: The value must be greater than this.
+        ge: The value must be at least this.
+        lt: The value must be less than this.
+        le: The value must be at most this.
+        multiple_of: The value must be a multiple of this.
+        finite: Whether NaN and the infinities are refused.
+    """
 
     gt: float | None = None
     ge: float | None = None
@@ -83,7 +107,16 @@ class FloatType(Type):
 
 
 class DecimalType(Type, repr_omit_defaults=True):
-    """`decimal.Decimal`."""
+    """`decimal.Decimal`.
+
+    Attributes:
+        gt: The value must be greater than this.
+        ge: The value must be at least this.
+        lt: The value must be less than this.
+        le: The value must be at most this.
+        multiple_of: The value must be a multiple of this.
+        finite: Whether NaN and the infinities are refused.
+    """
 
     gt: Decimal | float | None = None
     ge: Decimal | float | None = None
@@ -94,7 +127,13 @@ class DecimalType(Type, repr_omit_defaults=True):
 
 
 class StrType(Type):
-    """`str`."""
+    """`str`.
+
+    Attributes:
+        min_length: The fewest characters.
+        max_length: The most characters.
+        pattern: A regular expression that must be found in it.
+    """
 
     min_length: int | None = None
     max_length: int | None = None
@@ -102,30 +141,47 @@ class StrType(Type):
 
 
 class BytesType(Type):
-    """`bytes`."""
+    """`bytes`.
+
+    Attributes:
+        min_length: The fewest bytes.
+        max_length: The most bytes.
+    """
 
     min_length: int | None = None
     max_length: int | None = None
 
 
 class ByteArrayType(Type):
-    """`bytearray`."""
+    """`bytearray`.
+
+    Attributes:
+        min_length: The fewest bytes.
+        max_length: The most bytes.
+    """
 
     min_length: int | None = None
     max_length: int | None = None
 
 
 class MemoryViewType(Type):
-    """`memoryview`."""
+    """`memoryview`.
+
+    Attributes:
+        min_length: The fewest bytes.
+        max_length: The most bytes.
+    """
 
     min_length: int | None = None
     max_length: int | None = None
 
 
 class DateTimeType(Type):
-    """`datetime.datetime`: aware if `tz` is True, naive if it is False.
+    """`datetime.datetime`.
 
-    With `epoch`, messages hold a count of that unit.
+    Attributes:
+        tz: `True` if it must have a time zone, and `False` if it must not.
+        epoch: The unit, if messages hold a count of one.
     """
 
     tz: bool | None = None
@@ -135,7 +191,11 @@ class DateTimeType(Type):
 
 
 class TimeType(Type):
-    """`datetime.time`: aware if `tz` is True, naive if it is False."""
+    """`datetime.time`.
+
+    Attributes:
+        tz: `True` if it must have a time zone, and `False` if it must not.
+    """
 
     tz: bool | None = None
 
@@ -145,7 +205,11 @@ class DateType(Type):
 
 
 class TimeDeltaType(Type):
-    """`datetime.timedelta`. With `epoch`, messages hold a count of that unit."""
+    """`datetime.timedelta`.
+
+    Attributes:
+        epoch: The unit, if messages hold a count of one.
+    """
 
     epoch: str | None = None
 
@@ -165,25 +229,41 @@ class RawType(Type):
 
 
 class EnumType(Type):
-    """An enum or a flag."""
+    """An enum or a flag.
+
+    Attributes:
+        cls: The class.
+    """
 
     cls: type[Enum]
 
 
 class LiteralType(Type):
-    """`typing.Literal`. `values` are sorted by what messages hold: None, bools, ints and strs."""
+    """`typing.Literal`.
+
+    Attributes:
+        values: Its values, sorted by what messages hold: `None`, bools, ints and strs.
+    """
 
     values: tuple[bool | str | int | Enum | None, ...]
 
 
 class CustomType(Type):
-    """Any other class."""
+    """Any other class.
+
+    Attributes:
+        cls: The class.
+    """
 
     cls: type
 
 
 class UnionType(Type):
-    """A union, without its `UnsetType`."""
+    """A union.
+
+    Attributes:
+        types: Its members, without `UnsetType`.
+    """
 
     types: tuple[Type, ...]
 
@@ -194,7 +274,13 @@ class UnionType(Type):
 
 
 class CollectionType(Type):
-    """The base of the arrays whose items have one type."""
+    """The base of the arrays whose items have one type.
+
+    Attributes:
+        item_type: The type of the items.
+        min_length: The fewest items.
+        max_length: The most items.
+    """
 
     item_type: Type
     min_length: int | None = None
@@ -202,29 +288,64 @@ class CollectionType(Type):
 
 
 class ListType(CollectionType):
-    """`list`, or an abstract sequence or collection."""
+    """`list`, or an abstract sequence or collection.
+
+    Attributes:
+        item_type: The type of the items.
+        min_length: The fewest items.
+        max_length: The most items.
+    """
 
 
 class SetType(CollectionType):
-    """`set`, or an abstract set."""
+    """`set`, or an abstract set.
+
+    Attributes:
+        item_type: The type of the items.
+        min_length: The fewest items.
+        max_length: The most items.
+    """
 
 
 class FrozenSetType(CollectionType):
-    """`frozenset`."""
+    """`frozenset`.
+
+    Attributes:
+        item_type: The type of the items.
+        min_length: The fewest items.
+        max_length: The most items.
+    """
 
 
 class VarTupleType(CollectionType):
-    """`tuple[T, ...]`."""
+    """`tuple[T, ...]`.
+
+    Attributes:
+        item_type: The type of the items.
+        min_length: The fewest items.
+        max_length: The most items.
+    """
 
 
 class TupleType(Type):
-    """A tuple of fixed length."""
+    """A tuple of fixed length.
+
+    Attributes:
+        item_types: The type of each item.
+    """
 
     item_types: tuple[Type, ...]
 
 
 class DictType(Type):
-    """`dict`, or an abstract mapping."""
+    """`dict`, or an abstract mapping.
+
+    Attributes:
+        key_type: The type of the keys.
+        value_type: The type of the values.
+        min_length: The fewest entries.
+        max_length: The most entries.
+    """
 
     key_type: Type
     value_type: Type
@@ -233,7 +354,14 @@ class DictType(Type):
 
 
 class FrozenDictType(Type):
-    """`frozendict`, from Python 3.15."""
+    """`frozendict`, from Python 3.15.
+
+    Attributes:
+        key_type: The type of the keys.
+        value_type: The type of the values.
+        min_length: The fewest entries.
+        max_length: The most entries.
+    """
 
     key_type: Type
     value_type: Type
@@ -242,10 +370,19 @@ class FrozenDictType(Type):
 
 
 class Field(Struct):
-    """One field of a class. `encode_name` is what messages call it.
+    """One field of a class.
 
-    A `default` or `default_factory` that it lacks is `NODEFAULT`; an optional field may lack both.
-    `aliases`, `flatten` and `secret` are options of `field`, and `init_only` marks an `InitVar`.
+    Attributes:
+        name: Its name in Python.
+        encode_name: Its name in messages.
+        type: Its type.
+        required: Whether a message must have it. An optional field may still lack a default.
+        default: Its default, or `NODEFAULT`.
+        default_factory: The function that makes its default, or `NODEFAULT`.
+        aliases: Further names that decoding accepts.
+        flatten: Whether its own fields stand in the outer object.
+        secret: Whether its value is kept out of `repr` and errors.
+        init_only: Whether it is an `InitVar`.
     """
 
     name: str
@@ -263,9 +400,13 @@ class Field(Struct):
 
 
 class TypedDictType(Type):
-    """A `TypedDict`, with its fields sorted by name.
+    """A `TypedDict`.
 
-    Other keys are refused if it is `closed`, and kept if it has `extra_items`.
+    Attributes:
+        cls: The class.
+        fields: Its fields, sorted by name.
+        closed: Whether other keys are refused.
+        extra_items: The type of the values of other keys, if they are kept.
     """
 
     cls: type
@@ -277,14 +418,25 @@ class TypedDictType(Type):
 
 
 class NamedTupleType(Type):
-    """A named tuple."""
+    """A named tuple.
+
+    Attributes:
+        cls: The class.
+        fields: Its fields.
+    """
 
     cls: type
     fields: tuple[Field, ...]
 
 
 class DataclassType(Type):
-    """A dataclass or an attrs class, with its required fields first."""
+    """A dataclass or an attrs class.
+
+    Attributes:
+        cls: The class.
+        fields: Its fields, with the required ones first.
+        computed: Its computed fields.
+    """
 
     cls: type
     fields: tuple[Field, ...]
@@ -294,7 +446,17 @@ class DataclassType(Type):
 
 
 class StructType(Type):
-    """A `Struct`."""
+    """A `Struct`.
+
+    Attributes:
+        cls: The class.
+        fields: Its fields.
+        tag_field: The key of its tag, if it has one.
+        tag: Its tag, if it has one.
+        array_like: Whether it is encoded as an array.
+        forbid_unknown_fields: Whether unknown keys are refused.
+        computed: Its computed fields.
+    """
 
     cls: type[Struct]
     fields: tuple[Field, ...]

@@ -526,10 +526,26 @@ def schema_components(
     schema_hook: SchemaHook | None = None,
     ref_template: str = "#/$defs/{name}",
 ) -> tuple[tuple[Schema, ...], Schema]:
-    """A JSON Schema for each of `types`, and by name the schemas of the classes they refer to.
+    """Describe several types as JSON Schemas that share their definitions.
 
-    `schema_hook` gives the schema of a custom class, or raises NotImplementedError. `ref_template`
-    makes a `$ref` from a component's name.
+    Args:
+        types: The types to describe.
+        schema_hook: A function that is given each custom class, and returns its schema or raises
+            `NotImplementedError`.
+        ref_template: Makes each `$ref` from the `{name}` of a definition.
+
+    Returns:
+        A tuple with a schema for each type, and a dict of the definitions by name.
+
+    Raises:
+        TypeError: A type has no schema.
+
+    Examples:
+        >>> class User(tercel.Struct):
+        ...     id: int
+        >>> schemas, definitions = tercel.json.schema_components([User], ref_template="#/{name}")
+        >>> schemas, list(definitions)
+        (({'$ref': '#/User'},), ['User'])
     """
     return Generator(schema_hook, ref_template).generate(types)
 
@@ -548,10 +564,24 @@ def schema(
     ref_template: str = "#/$defs/{name}",
     dialect: Literal["llm"] | None = None,
 ) -> Schema:
-    """The JSON Schema of `type`, with its classes under `$defs`. See `schema_components`.
+    """Describe a type as a JSON Schema, of draft 2020-12, which OpenAPI 3.1 uses.
 
-    `dialect="llm"` gives the strict form that language models' structured outputs ask for, or a
-    TypeError with the path of what that form cannot say.
+    Args:
+        type: The type to describe.
+        schema_hook: A function that is given each custom class, and returns its schema or raises
+            `NotImplementedError`.
+        ref_template: Makes each `$ref` from the `{name}` of a definition.
+        dialect: `"llm"` gives the strict form that language models' structured outputs ask for.
+
+    Returns:
+        The schema. Classes and enums are under `$defs`, with their docstrings as descriptions.
+
+    Raises:
+        TypeError: A type has no schema, or the dialect cannot express it.
+
+    Examples:
+        >>> tercel.json.schema(list[int])
+        {'type': 'array', 'items': {'type': 'integer'}}
     """
     if dialect is None:
         (root,), components = Generator(schema_hook, ref_template).generate([type])

@@ -5,7 +5,7 @@ import sys
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import closing
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from .._core import Raw
 from .._errors import DecodeError, TruncatedError, ValidationError, locate_in_stream
@@ -13,6 +13,13 @@ from .files import CHUNK_SIZE, is_path
 from .inlet import Inlet, after_reading, plain_chunks, source_chunks
 from .paths import ONLY_ARRAY, parse_path
 from .streams import MAX_SIZE
+
+if TYPE_CHECKING:
+    import typing_extensions
+
+    _T = typing_extensions.TypeVar("_T", default=Any)
+else:
+    _T = TypeVar("_T")
 
 OnError = Callable[[DecodeError], object] | None
 
@@ -62,7 +69,7 @@ def _report(on_error: Any, explain: Callable[[DecodeError], object], error: Deco
     on_error(explain(error))
 
 
-class Feeder:
+class Feeder(Generic[_T]):
     """Is fed bytes as they come, and returns the values that they complete."""
 
     def __init__(
@@ -130,12 +137,31 @@ class Feeder:
             raise
         return values
 
-    def feed(self, chunk: Any, /) -> list[Any]:
-        """Return the values completed so far. The next call raises an error that follows them."""
+    def feed(self, chunk: Any, /) -> list[_T]:
+        """Add the next bytes of the stream.
+
+        Args:
+            chunk: Any number of bytes, as `bytes` or any other buffer.
+
+        Returns:
+            The records that these bytes complete.
+
+        Raises:
+            DecodeError: A record is bad. If good ones precede it, they are returned, and the next
+                call raises.
+            ValueError: The feeder is closed.
+        """
         return self._collect(chunk, False)
 
-    def close(self) -> list[Any]:
-        """Return the remaining values, or raise TruncatedError if the stream ends inside one."""
+    def close(self) -> list[_T]:
+        """Say that the stream has ended.
+
+        Returns:
+            The records that remain.
+
+        Raises:
+            DecodeError: A record is bad. It is a `TruncatedError` if the stream ends inside one.
+        """
         values = self._collect(b"", True)
         if self._error:
             raise self._error

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from .._core import formats
+
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import AsyncIterator, Callable, Iterable, Iterator
@@ -12,9 +14,21 @@ if TYPE_CHECKING:
 MAX_SIZE = 256 << 20
 
 
-def bind(native: Any) -> tuple[Callable[..., Any], ...]:
-    """Returns load, dump, load_iter, aload_iter, dump_iter and load_batches for a format."""
+def interface_of(format: str) -> dict[str, Any]:
+    """The functions and classes of a format's module, by name.
 
+    The module adds them to its globals. If it assigned them one by one, editors would look for
+    their docstrings at the assignments, and not in its stub.
+    """
+    native = formats[format]
+    names = {name: each for name, each in vars(native).items() if name[0] != "_" and callable(each)}
+    for function in _stream_functions(native):
+        function.__doc__ = getattr(native, "_docstring", str)(function.__name__)
+        names[function.__name__] = function
+    return names
+
+
+def _stream_functions(native: Any) -> tuple[Callable[..., Any], ...]:
     def load(
         source: Any,
         type: Any = ...,
@@ -24,10 +38,6 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         compression: str | None = "infer",
         **options: Any,
     ) -> Any:
-        """Decode the one message in a path, a file or an iterable of bytes.
-
-        With `at`, only the value at that path is held, and `type` and `max_size` describe it.
-        """
         from . import paths, reading
 
         if paths.parse_single_path(at) and not options.get("partial"):
@@ -39,7 +49,6 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         return reading.load(decoder(type, options), native.is_text, source, max_size, compression)
 
     def dump(obj: Any, target: Any, *, compression: str | None = "infer", **options: Any) -> None:
-        """Encode one message to an object with `write`, or replace the file at a path with it."""
         from . import writing
 
         writing.dump(native, native.Encoder(**options), obj, target, compression)
@@ -56,13 +65,6 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         compression: str | None = "infer",
         **options: Any,
     ) -> Iterator[Any]:
-        """Decode each message, or each match of the path `at`, in constant memory.
-
-        A path without a wildcard names an array, whose items are the matches. With `keys`, each
-        comes as (key, value). With `lines`, each line of JSON is taken or refused whole.
-        `type` describes one value, and `max_size` bounds it. `on_error` is given the DecodeError of
-        each bad record, after which reading goes on.
-        """
         from . import inlet, reading
 
         feeder = decoder(type, options).feeder(
@@ -87,7 +89,6 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         compression: str | None = "infer",
         **options: Any,
     ) -> AsyncIterator[Any]:
-        """`load_iter` for an async iterable of bytes, or an object with an async `read`."""
         from . import reading
 
         feeder = decoder(type, options).feeder(
@@ -109,10 +110,6 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         compression: str | None = "infer",
         **options: Any,
     ) -> None:
-        """Encode each item as a message of its own, or all as one array, in constant memory.
-
-        `append` adds messages to the end of a file, in place. Of a table, each row is an item.
-        """
         from .._tables import entry
 
         entry.dump_iter(native, options, items, target, array, append, compression)
@@ -130,11 +127,6 @@ def bind(native: Any) -> tuple[Callable[..., Any], ...]:
         compression: str | None = "infer",
         **options: Any,
     ) -> Any:
-        """Read the records that `load_iter` would yield, as a `pyarrow.RecordBatchReader`.
-
-        `type` is a Struct, a dataclass or a TypedDict, and a batch has at most `rows`.
-        `threads=None` uses the processors that the process may use.
-        """
         from .._tables import entry
 
         stream = {"at": at, "max_size": max_size, "on_error": on_error, "lines": lines}

@@ -1,7 +1,6 @@
 """BSON."""
 
-from .._core import formats as _formats
-from .._io.streams import bind as _bind
+from .._io.streams import interface_of as _interface_of
 from .._public import publish as _publish
 from ._decimal128 import Decimal128
 from ._values import (
@@ -16,12 +15,7 @@ from ._values import (
     Timestamp,
 )
 
-_native = _formats["bson"]
-Decoder = _native.Decoder
-Encoder = _native.Encoder
-decode = _native.decode
-encode = _native.encode
-load, dump, load_iter, aload_iter, dump_iter, load_batches = _bind(_native)
+globals().update(_interface_of("bson"))
 
 __all__ = [
     "Binary",

@@ -40,7 +40,18 @@ def _bits(value: Decimal | str) -> int:
 
 
 class Decimal128(Value):
-    """A decimal of up to 34 digits. It keeps its exact bits, and compares by them."""
+    """A decimal of up to 34 digits. It keeps its exact bits, and compares by them.
+
+    Args:
+        value: The number, as a `Decimal` or as text.
+
+    Raises:
+        ValueError: It is not a number, or cannot be held exactly.
+
+    Examples:
+        >>> tercel.bson.Decimal128("1.50").to_decimal()
+        Decimal('1.50')
+    """
 
     __slots__ = ("_bid",)
 
@@ -49,7 +60,17 @@ class Decimal128(Value):
 
     @classmethod
     def from_bid(cls, value: bytes) -> Self:
-        """From its 16 bytes."""
+        """Make one from its bits.
+
+        Args:
+            value: The 16 bytes that BSON stores.
+
+        Returns:
+            The number.
+
+        Raises:
+            ValueError: `value` has another length.
+        """
         self = cls.__new__(cls)
         self._bid = bytes(memoryview(value))
         if len(self._bid) != 16:
@@ -58,9 +79,11 @@ class Decimal128(Value):
 
     @property
     def bid(self) -> bytes:
+        """The 16 bytes that BSON stores."""
         return self._bid
 
     def to_decimal(self) -> Decimal:
+        """Return the same number as a `Decimal`."""
         from decimal import Decimal
 
         bits = int.from_bytes(self._bid, "little")

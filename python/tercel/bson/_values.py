@@ -41,7 +41,19 @@ _ids = _IdSource()
 
 
 class ObjectId(OrderedValue):
-    """An identifier, from 12 bytes or 24 hexadecimal digits; a new one if none is given."""
+    """MongoDB's identifier of 12 bytes. `str` gives its hexadecimal digits.
+
+    Args:
+        oid: 12 bytes, 24 hexadecimal digits or another `ObjectId`. `None` makes a new one.
+
+    Raises:
+        TypeError: `oid` is of another class.
+        ValueError: `oid` has the wrong length, or is not hexadecimal.
+
+    Examples:
+        >>> tercel.bson.ObjectId("66000000aabbccddee000001").generation_time.year
+        2024
+    """
 
     __slots__ = ("_binary",)
     _binary: bytes
@@ -62,10 +74,12 @@ class ObjectId(OrderedValue):
 
     @property
     def binary(self) -> bytes:
+        """Its 12 bytes."""
         return self._binary
 
     @property
     def generation_time(self) -> datetime:
+        """When it was made, to the second, in UTC."""
         return _EPOCH + timedelta(seconds=int.from_bytes(self._binary[:4]))
 
     def __bytes__(self) -> bytes:
@@ -79,13 +93,23 @@ class ObjectId(OrderedValue):
 
 
 class Int64(int):
-    """An int that is written in 64 bits however small it is."""
+    """An `int` that is written in 64 bits however small it is. It is made as an `int` is.
+
+    Only a value that 32 bits would hold decodes as this class. Larger ones are plain ints.
+    """
 
     __slots__ = ()
 
 
 class DateTimeMS(OrderedValue):
-    """Milliseconds since 1970, for a date outside the years 1 to 9999."""
+    """A BSON datetime outside the years 1 to 9999, which `datetime` cannot hold.
+
+    Args:
+        value: The milliseconds since 1970, in UTC. `int` gives them back.
+
+    Raises:
+        ValueError: `value` needs more than 64 bits.
+    """
 
     __slots__ = ("_value",)
 
@@ -100,7 +124,15 @@ class DateTimeMS(OrderedValue):
 
 
 class Timestamp(OrderedValue):
-    """MongoDB's internal timestamp: seconds since 1970, and a counter."""
+    """MongoDB's internal timestamp.
+
+    Args:
+        time: The seconds since 1970.
+        inc: A counter that orders the events of one second.
+
+    Raises:
+        ValueError: A number is negative, or needs more than 32 bits.
+    """
 
     __slots__ = ("_inc", "_time")
 
@@ -110,10 +142,12 @@ class Timestamp(OrderedValue):
 
     @property
     def time(self) -> int:
+        """The seconds since 1970."""
         return self._time
 
     @property
     def inc(self) -> int:
+        """The counter."""
         return self._inc
 
     def _arguments(self) -> tuple[int, int]:
@@ -121,7 +155,12 @@ class Timestamp(OrderedValue):
 
 
 class Regex(Value):
-    """A regular expression, never compiled. `flags` are option letters, or flags of `re`."""
+    """A regular expression, which tercel never compiles.
+
+    Args:
+        pattern: Its text.
+        flags: Its options, as letters such as `"im"`, or as flags of `re`.
+    """
 
     __slots__ = ("_options", "_pattern")
 
@@ -136,10 +175,12 @@ class Regex(Value):
 
     @property
     def pattern(self) -> str:
+        """Its text."""
         return self._pattern
 
     @property
     def flags(self) -> int:
+        """Its options, as flags of `re`."""
         return sum(_REGEX_FLAGS.get(letter, 0) for letter in self._options)
 
     def _arguments(self) -> tuple[str, str]:
@@ -147,7 +188,15 @@ class Regex(Value):
 
 
 class Binary(Value, bytes):
-    """Bytes with a subtype. Those of subtype 0 decode as plain bytes."""
+    """Bytes with a subtype. Those of subtype 0 decode as plain `bytes`.
+
+    Args:
+        data: The content.
+        subtype: What kind of content it is, from 0 to 255.
+
+    Raises:
+        ValueError: `subtype` is out of range.
+    """
 
     _subtype: int
 
@@ -158,6 +207,7 @@ class Binary(Value, bytes):
 
     @property
     def subtype(self) -> int:
+        """What kind of content it is, from 0 to 255."""
         return self._subtype
 
     def _arguments(self) -> tuple[bytes, int]:
@@ -173,7 +223,12 @@ class Binary(Value, bytes):
 
 
 class Code(Value, str):
-    """JavaScript source, and the variables that it sees, if any."""
+    """JavaScript source, as a `str`.
+
+    Args:
+        code: The source.
+        scope: The variables that it sees, if any.
+    """
 
     _scope: Mapping[str, Any] | None
 
@@ -186,6 +241,7 @@ class Code(Value, str):
 
     @property
     def scope(self) -> Mapping[str, Any] | None:
+        """The variables that it sees, if any."""
         return self._scope
 
     def _arguments(self) -> tuple[str, Mapping[str, Any] | None]:

@@ -12,7 +12,19 @@ UNDEFINED_NUMBER = 23
 
 
 class Tag(Value):
-    """A tagged value that has no Python type."""
+    """A value with a CBOR tag that has no Python type.
+
+    Args:
+        tag: The number of the tag.
+        value: Its content.
+
+    Raises:
+        ValueError: `tag` is negative, or needs more than 64 bits.
+
+    Examples:
+        >>> tercel.cbor.decode(tercel.cbor.encode(tercel.cbor.Tag(999, [1])))
+        Tag(999, [1])
+    """
 
     __slots__ = ("_tag", "_value")
     __match_args__ = ("tag", "value")
@@ -23,10 +35,12 @@ class Tag(Value):
 
     @property
     def tag(self) -> int:
+        """The number of the tag."""
         return self._tag
 
     @property
     def value(self) -> Any:
+        """Its content."""
         return self._value
 
     def _arguments(self) -> tuple[int, Any]:
@@ -34,7 +48,14 @@ class Tag(Value):
 
 
 class Simple(Value):
-    """A simple value that has no meaning assigned: 0 to 19, or 32 to 255."""
+    """One of CBOR's simple values that have no meaning assigned.
+
+    Args:
+        value: Its number: 0 to 19, or 32 to 255.
+
+    Raises:
+        ValueError: `value` is any other number.
+    """
 
     __slots__ = ("_value",)
     __match_args__ = ("value",)
@@ -46,6 +67,7 @@ class Simple(Value):
 
     @property
     def value(self) -> int:
+        """Its number."""
         return self._value
 
     def _arguments(self) -> tuple[int]:
@@ -68,10 +90,14 @@ class UndefinedType(Value):
 
 
 UNDEFINED = UndefinedType()
+"""CBOR's simple value `undefined`. It is false."""
 
 
 class FrozenDict(dict["Any", "Any"]):
-    """A dict that cannot be changed, and so can be a key."""
+    """A dict that cannot be changed, and so can be a key. It is made as a `dict` is.
+
+    A map decodes as this class where it is a key, or a member of a set.
+    """
 
     __slots__ = ("_hash",)
     _hash: int
@@ -92,6 +118,7 @@ class FrozenDict(dict["Any", "Any"]):
         return FrozenDict, (dict(self),)
 
     def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        """Raise `TypeError`, since a `FrozenDict` cannot be changed."""
         raise TypeError("a FrozenDict cannot be changed")
 
     __setitem__ = __delitem__ = __ior__ = _refuse

@@ -55,8 +55,15 @@ def _is_installed(name: str) -> bool:
 def install(*names: str) -> None:
     """Make importing msgspec, orjson or msgpack give tercel's module, for the rest of the process.
 
-    With no names, it does so for msgspec and orjson. Call it before anything imports the real
-    package: after that it raises RuntimeError and changes nothing. Calling it again is harmless.
+    That is for libraries that import those themselves. Call it before importing them. Calling it
+    again is harmless.
+
+    Args:
+        *names: Any of `"msgspec"`, `"orjson"` and `"msgpack"`. By default, the first two.
+
+    Raises:
+        RuntimeError: The real package is already imported. Nothing is changed then.
+        ValueError: A name is not one of those.
     """
     from importlib import import_module
 

@@ -75,16 +75,63 @@ def _encode(encoder: _json.JSONEncoder, obj: Any) -> str | None:
 
 
 class JSONEncoder(_json.JSONEncoder):
-    """`json.JSONEncoder`, with a faster `encode`."""
+    """The standard library's `JSONEncoder`, with a faster `encode`.
+
+    Args:
+        skipkeys: Leave out keys that are not a str, a number, a bool or `None`, and do not raise.
+        ensure_ascii: Escape every character that is not ASCII.
+        check_circular: Raise `ValueError` for a container that holds itself, and not
+            `RecursionError`.
+        allow_nan: Write `NaN` and `Infinity`, which are not JSON. With `False` they raise
+            `ValueError`.
+        indent: A number of spaces, or a string, to indent each level by. `None` writes one line.
+        separators: What goes between items and after a key, as a pair of strings.
+        default: A function that is given each unsupported object, and returns something to encode
+            in its place or raises `TypeError`.
+        sort_keys: Write dicts in the order of their keys.
+    """
 
     def encode(self, o: Any) -> str:
+        """Encode an object as JSON.
+
+        Args:
+            o: The object to encode.
+
+        Returns:
+            The text.
+
+        Raises:
+            TypeError: An object or a key is of an unsupported class.
+            ValueError: The object holds itself, or `allow_nan` refuses a float.
+        """
         return _encode(self, o) or super().encode(o)
 
 
 class JSONDecoder(_json.JSONDecoder):
-    """`json.JSONDecoder`, with a faster `decode`."""
+    """The standard library's `JSONDecoder`, with a faster `decode`.
+
+    Args:
+        object_hook: A function that is given each decoded dict, and returns what takes its place.
+        parse_float: A function that makes each float from its text.
+        parse_int: A function that makes each integer from its text.
+        parse_constant: A function that makes `NaN`, `Infinity` and `-Infinity` from their text.
+        object_pairs_hook: A function that is given each object as a list of pairs, and returns what
+            takes its place. It wins over `object_hook`.
+        strict: Refuse control characters inside strings.
+    """
 
     def decode(self, s: str, _w: Any = _json.decoder.WHITESPACE.match) -> Any:  # type: ignore[attr-defined]
+        """Decode JSON.
+
+        Args:
+            s: The text.
+
+        Returns:
+            The value.
+
+        Raises:
+            JSONDecodeError: The text is not JSON.
+        """
         # It is the scanner that holds the settings in force.
         scanner: Any = self.scan_once  # type: ignore[attr-defined]
         if (
@@ -123,7 +170,36 @@ def dumps(
     sort_keys: bool = False,
     **kw: Any,
 ) -> str:
-    """Return `obj` as JSON text. The arguments are those of `json.dumps`."""
+    """Encode an object as JSON, with the text and the errors of `json.dumps`.
+
+    Args:
+        obj: The object to encode.
+        skipkeys: Leave out keys that are not a str, a number, a bool or `None`, and do not raise.
+        ensure_ascii: Escape every character that is not ASCII.
+        check_circular: Raise `ValueError` for a container that holds itself, and not
+            `RecursionError`.
+        allow_nan: Write `NaN` and `Infinity`, which are not JSON. With `False` they raise
+            `ValueError`.
+        indent: A number of spaces, or a string, to indent each level by. `None` writes one line.
+        separators: What goes between items and after a key, as a pair of strings.
+        default: A function that is given each unsupported object, and returns something to encode
+            in its place or raises `TypeError`.
+        sort_keys: Write dicts in the order of their keys.
+        cls: A subclass of `JSONEncoder` to use.
+        **kw: Further keywords for `cls`.
+
+    Returns:
+        The text.
+
+    Raises:
+        TypeError: An object or a key is of an unsupported class.
+        ValueError: The object holds itself, or `allow_nan` refuses a float.
+
+    Examples:
+        >>> from tercel.compat import json
+        >>> json.dumps({"id": 7, "tags": None})
+        '{"id": 7, "tags": null}'
+    """
     if (
         (cls is None and indent is None and separators is None and default is None)
         and ensure_ascii
@@ -162,7 +238,31 @@ def dump(
     sort_keys: bool = False,
     **kw: Any,
 ) -> None:
-    """Write `obj` as JSON text to `fp`. The arguments are those of `json.dump`."""
+    """Write an object to a text file as JSON, with the text and the errors of `json.dump`.
+
+    It may hold the whole text in memory, which `tercel.json.dump` does not.
+
+    Args:
+        obj: The object to encode.
+        fp: A file that is open for writing text.
+        skipkeys: Leave out keys that are not a str, a number, a bool or `None`, and do not raise.
+        ensure_ascii: Escape every character that is not ASCII.
+        check_circular: Raise `ValueError` for a container that holds itself, and not
+            `RecursionError`.
+        allow_nan: Write `NaN` and `Infinity`, which are not JSON. With `False` they raise
+            `ValueError`.
+        indent: A number of spaces, or a string, to indent each level by. `None` writes one line.
+        separators: What goes between items and after a key, as a pair of strings.
+        default: A function that is given each unsupported object, and returns something to encode
+            in its place or raises `TypeError`.
+        sort_keys: Write dicts in the order of their keys.
+        cls: A subclass of `JSONEncoder` to use.
+        **kw: Further keywords for `cls`.
+
+    Raises:
+        TypeError: An object or a key is of an unsupported class.
+        ValueError: The object holds itself, or `allow_nan` refuses a float.
+    """
     encoder = (JSONEncoder if cls is None else cls)(
         skipkeys=skipkeys,
         ensure_ascii=ensure_ascii,
@@ -190,7 +290,31 @@ def loads(
     object_pairs_hook: _Hook = None,
     **kw: Any,
 ) -> Any:
-    """Return the value of JSON text. The arguments are those of `json.loads`."""
+    """Decode JSON, with the values and the errors of `json.loads`.
+
+    Args:
+        s: The message, as a `str`, `bytes` or a `bytearray`.
+        object_hook: A function that is given each decoded dict, and returns what takes its place.
+        parse_float: A function that makes each float from its text.
+        parse_int: A function that makes each integer from its text.
+        parse_constant: A function that makes `NaN`, `Infinity` and `-Infinity` from their text.
+        object_pairs_hook: A function that is given each object as a list of pairs, and returns what
+            takes its place. It wins over `object_hook`.
+        cls: A subclass of `JSONDecoder` to use.
+        **kw: Further keywords for `cls`.
+
+    Returns:
+        The value.
+
+    Raises:
+        JSONDecodeError: The text is not JSON.
+
+    Examples:
+        >>> from decimal import Decimal
+        >>> from tercel.compat import json
+        >>> json.loads('{"price": 1.10}', parse_float=Decimal)
+        {'price': Decimal('1.10')}
+    """
     if (
         cls
         is object_hook
@@ -216,7 +340,18 @@ def loads(
 
 
 def load(fp: SupportsRead[str | bytes], **options: Any) -> Any:
-    """Return the value of the JSON text in `fp`. The options are those of `loads`."""
+    """Read JSON from a file, with the values and the errors of `json.load`.
+
+    Args:
+        fp: A file that is open for reading text or bytes. All the rest of it is read.
+        **options: Those of `loads`, such as `object_hook`.
+
+    Returns:
+        The value.
+
+    Raises:
+        JSONDecodeError: The text is not JSON.
+    """
     return loads(fp.read(), **options)
 
 

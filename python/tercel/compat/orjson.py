@@ -53,4 +53,10 @@ JSONEncodeError = TypeError
 
 
 class JSONDecodeError(_json.JSONDecodeError):
-    """The input is not JSON, or not of a type that `loads` takes."""
+    """The input is not JSON, or not of a class that `loads` takes.
+
+    Args:
+        msg: What is wrong.
+        doc: The text that was being decoded.
+        pos: The index in `doc` of the fault.
+    """

@@ -1,6 +1,7 @@
 #include "compat/msgpack/module.h"
 
 #include "engine/contracts/format.h"
+#include "tercel_docstrings.h"
 
 #define DECLARE_UNITS(isa, unused)              \
     extern const tc_walk tc_msgpack_walk_##isa; \
@@ -12,13 +13,8 @@ tc_unpack_function *tc_msgpack_chosen_unpack;
 
 static PyObject *fill(TC_UNUSED PyObject *self, PyObject *module) {
     static PyMethodDef functions[] = {
-        {"packb", TC_METHOD(tc_packb), METH_FASTCALL | METH_KEYWORDS,
-         "packb(o, **kwargs)\n--\n\nEncode an object. The options are those of Packer."},
-        {"unpackb", TC_METHOD(tc_unpackb), METH_FASTCALL | METH_KEYWORDS,
-         "unpackb(packed, *, object_hook=None, list_hook=None, use_list=True, raw=False, "
-         "timestamp=0, strict_map_key=True, unicode_errors=None, object_pairs_hook=None, "
-         "ext_hook=None, max_str_len=-1, max_bin_len=-1, max_array_len=-1, max_map_len=-1, "
-         "max_ext_len=-1)\n--\n\nDecode one whole message. Bytes after it raise ExtraData."},
+        {"packb", TC_METHOD(tc_packb), METH_FASTCALL | METH_KEYWORDS, TC_DOC_packb},
+        {"unpackb", TC_METHOD(tc_unpackb), METH_FASTCALL | METH_KEYWORDS, TC_DOC_unpackb},
         {NULL, NULL, 0, NULL},
     };
     if (!PyModule_Check(module)) return PyErr_Format(PyExc_TypeError, "Expected a module");

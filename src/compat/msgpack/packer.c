@@ -3,6 +3,7 @@
 #include "compat/msgpack/module.h"
 #include "compat/msgpack/packing.h"
 #include "compat/msgpack/queue.h"
+#include "tercel_docstrings.h"
 
 typedef struct {
     PyObject *object; /* packb's */
@@ -236,30 +237,22 @@ static void release_buffer(PyObject *self, TC_UNUSED Py_buffer *view) {
 enum { NAMED = METH_FASTCALL | METH_KEYWORDS };
 
 static PyMethodDef methods[] = {
-    {"pack", TC_METHOD(pack), NAMED, "pack($self, obj)\n--\n\nEncode an object."},
-    {"pack_array_header", TC_METHOD(pack_array_header), NAMED,
-     "pack_array_header($self, size)\n--\n\nStart an array, whose items are packed next."},
-    {"pack_map_header", TC_METHOD(pack_map_header), NAMED,
-     "pack_map_header($self, size)\n--\n\nStart a map, whose keys and values are packed next."},
-    {"pack_map_pairs", TC_METHOD(pack_map_pairs), NAMED,
-     "pack_map_pairs($self, pairs)\n--\n\nEncode a sized collection of pairs as a map."},
+    {"pack", TC_METHOD(pack), NAMED, TC_DOC_Packer_pack},
+    {"pack_array_header", TC_METHOD(pack_array_header), NAMED, TC_DOC_Packer_pack_array_header},
+    {"pack_map_header", TC_METHOD(pack_map_header), NAMED, TC_DOC_Packer_pack_map_header},
+    {"pack_map_pairs", TC_METHOD(pack_map_pairs), NAMED, TC_DOC_Packer_pack_map_pairs},
     {"pack_ext_type", TC_METHOD(pack_ext_type), METH_VARARGS | METH_KEYWORDS,
-     "pack_ext_type($self, typecode, data)\n--\n\nEncode bytes as an extension type."},
-    {"reset", TC_METHOD(reset), METH_NOARGS, "reset($self)\n--\n\nDiscard the kept output."},
-    {"bytes", TC_METHOD(copy_output), METH_NOARGS,
-     "bytes($self)\n--\n\nA copy of the kept output."},
-    {"getbuffer", view_output, METH_NOARGS,
-     "getbuffer($self)\n--\n\nA view of the kept output, which cannot change while it lasts."},
+     TC_DOC_Packer_pack_ext_type},
+    {"reset", TC_METHOD(reset), METH_NOARGS, TC_DOC_Packer_reset},
+    {"bytes", TC_METHOD(copy_output), METH_NOARGS, TC_DOC_Packer_bytes},
+    {"getbuffer", view_output, METH_NOARGS, TC_DOC_Packer_getbuffer},
     {NULL, NULL, 0, NULL},
 };
 
 PyTypeObject tc_packer_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "tercel.compat.msgpack._cmsgpack.Packer",
-    .tp_doc = "Packer(default=None, *, use_single_float=False, autoreset=True, use_bin_type=True, "
-              "strict_types=False, datetime=False, unicode_errors=None, buf_size=262144)\n--\n\n"
-              "Encodes objects as msgpack does. Each method returns its bytes or, without "
-              "`autoreset`, keeps them for `bytes` and `getbuffer`.",
+    .tp_doc = TC_DOC_Packer,
     .tp_basicsize = sizeof(packer),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
     .tp_new = packer_new,

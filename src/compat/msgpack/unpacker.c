@@ -5,6 +5,7 @@
 #include "cpy/callbacks.h"
 #include "cpy/threads.h"
 #include "io/input.h"
+#include "tercel_docstrings.h"
 
 enum { AUTOMATIC = -1, DEFAULT_READ_SIZE = 1 << 20, LARGE_OBJECT = 1024 };
 
@@ -366,32 +367,22 @@ static PyObject *read_bytes(unpacker *self, PyObject *const *args, Py_ssize_t co
 }
 
 static PyMethodDef methods[] = {
-    {"feed", TC_METHOD(feed), METH_FASTCALL | METH_KEYWORDS,
-     "feed($self, next_bytes)\n--\n\nAdd input, if there is no file to read it from."},
-    {"unpack", TC_METHOD(unpack), METH_NOARGS,
-     "unpack($self)\n--\n\nDecode the next object, or raise OutOfData."},
-    {"skip", TC_METHOD(skip), METH_NOARGS,
-     "skip($self)\n--\n\nPass over the next object, or raise OutOfData."},
+    {"feed", TC_METHOD(feed), METH_FASTCALL | METH_KEYWORDS, TC_DOC_Unpacker_feed},
+    {"unpack", TC_METHOD(unpack), METH_NOARGS, TC_DOC_Unpacker_unpack},
+    {"skip", TC_METHOD(skip), METH_NOARGS, TC_DOC_Unpacker_skip},
     {"read_array_header", TC_METHOD(read_array_header), METH_NOARGS,
-     "read_array_header($self)\n--\n\nEnter an array, and return how many items follow."},
-    {"read_map_header", TC_METHOD(read_map_header), METH_NOARGS,
-     "read_map_header($self)\n--\n\nEnter a map, and return how many entries follow."},
+     TC_DOC_Unpacker_read_array_header},
+    {"read_map_header", TC_METHOD(read_map_header), METH_NOARGS, TC_DOC_Unpacker_read_map_header},
     {"read_bytes", TC_METHOD(read_bytes), METH_FASTCALL | METH_KEYWORDS,
-     "read_bytes($self, nbytes)\n--\n\nTake up to that many bytes of the input as they are."},
-    {"tell", TC_METHOD(tell), METH_NOARGS,
-     "tell($self)\n--\n\nHow many bytes of the input have been used."},
+     TC_DOC_Unpacker_read_bytes},
+    {"tell", TC_METHOD(tell), METH_NOARGS, TC_DOC_Unpacker_tell},
     {NULL, NULL, 0, NULL},
 };
 
 PyTypeObject tc_unpacker_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "tercel.compat.msgpack._cmsgpack.Unpacker",
-    .tp_doc = "Unpacker(file_like=None, read_size=0, *, use_list=True, raw=False, timestamp=0, "
-              "strict_map_key=True, object_hook=None, object_pairs_hook=None, list_hook=None, "
-              "unicode_errors=None, max_buffer_size=104857600, ext_hook=None, max_str_len=-1, "
-              "max_bin_len=-1, max_array_len=-1, max_map_len=-1, max_ext_len=-1)\n--\n\n"
-              "Decodes a stream as msgpack does, from a file or from what it is fed. Iterating "
-              "stops where the input does, and can go on once there is more.",
+    .tp_doc = TC_DOC_Unpacker,
     .tp_basicsize = sizeof(unpacker),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC,
     .tp_new = unpacker_new,

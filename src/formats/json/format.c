@@ -1,6 +1,7 @@
 #include "engine/contracts/format.h"
 
 #include "formats/json/reformat.h"
+#include "tercel_docstrings.h"
 
 static const tc_option ensure_ascii = TC_FLAG_OPTION(ensure_ascii, "False");
 static const tc_option float_hook = TC_HOOK_OPTION("float_hook", format_hook);
@@ -21,11 +22,7 @@ static const tc_option *const decode_options[] = {&float_hook,      &allow_nan, 
 
 static int populate(PyObject *module) {
     static PyMethodDef functions[] = {
-        {"format", TC_METHOD(tc_json_reformat), METH_VARARGS | METH_KEYWORDS,
-         "format(buf, /, *, indent=2)\n--\n\n"
-         "Lay a JSON message out afresh, keeping every token as it is spelled.\n\n"
-         "`indent=0` gives one line with spaces, and a negative `indent` no whitespace.\n"
-         "Returns a str for a str, and bytes otherwise."},
+        {"format", TC_METHOD(tc_json_reformat), METH_VARARGS | METH_KEYWORDS, TC_DOC_json_format},
         {NULL, NULL, 0, NULL},
     };
     return PyModule_AddFunctions(module, functions);

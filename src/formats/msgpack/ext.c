@@ -1,5 +1,7 @@
 #include "formats/msgpack/ext.h"
 
+#include "tercel_docstrings.h"
+
 /* Steals the data. */
 static PyObject *make_ext(int code, PyObject *data) {
     tc_ext *ext = data ? PyObject_GC_New(tc_ext, &tc_ext_type) : NULL;
@@ -106,7 +108,7 @@ static PyMemberDef ext_members[] = {
 PyTypeObject tc_ext_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "tercel.msgpack.Ext",
-    .tp_doc = "Ext(code, data, /)\n--\n\nA value of a MessagePack extension type.",
+    .tp_doc = TC_DOC_msgpack_Ext,
     .tp_basicsize = sizeof(tc_ext),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_new = ext_new,

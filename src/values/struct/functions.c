@@ -1,6 +1,7 @@
 /* defstruct, and the functions of tercel.structs. */
 #include "cpy/callbacks.h"
 #include "cpy/names.h"
+#include "tercel_docstrings.h"
 #include "values/struct/parts.h"
 
 /* Whether there are `wanted` arguments, of which the first is a Struct. Raises if not. */
@@ -107,23 +108,10 @@ static PyObject *defstruct(TC_UNUSED PyObject *module, PyObject *args, PyObject 
 }
 
 PyMethodDef tc_struct_functions[] = {
-    {"defstruct", TC_METHOD(defstruct), METH_VARARGS | METH_KEYWORDS,
-     "defstruct(name, fields, *, bases=None, module=None, namespace=None, tag_field=None, "
-     "tag=None, rename=None, omit_defaults=False, forbid_unknown_fields=False, frozen=False, "
-     "eq=True, order=False, kw_only=False, repr_omit_defaults=False, array_like=False, gc=True, "
-     "weakref=False, dict=False, cache_hash=False, omit_none=False, validate=False)\n--\n\n"
-     "Define a Struct class at run time.\n\n"
-     "Each of `fields` is a name, (name, type) or (name, type, default). `namespace` gives the\n"
-     "class other attributes, such as methods. The remaining keywords are Struct's."},
-    {"replace", TC_METHOD(replace), METH_FASTCALL | METH_KEYWORDS,
-     "replace(struct, /, **changes)\n--\n\n"
-     "Return a copy of a Struct with some fields changed. Its __post_init__ is called."},
-    {"asdict", TC_METHOD(asdict), METH_FASTCALL,
-     "asdict(struct, /)\n--\n\nReturn a Struct's fields by name. The values are not converted."},
-    {"astuple", TC_METHOD(astuple), METH_FASTCALL,
-     "astuple(struct, /)\n--\n\nReturn a Struct's values in order. They are not converted."},
-    {"force_setattr", TC_METHOD(force_setattr), METH_FASTCALL,
-     "force_setattr(struct, name, value, /)\n--\n\n"
-     "Assign an attribute even if the Struct is frozen, as a __post_init__ may need to."},
+    {"defstruct", TC_METHOD(defstruct), METH_VARARGS | METH_KEYWORDS, TC_DOC_defstruct},
+    {"replace", TC_METHOD(replace), METH_FASTCALL | METH_KEYWORDS, TC_DOC_replace},
+    {"asdict", TC_METHOD(asdict), METH_FASTCALL, TC_DOC_asdict},
+    {"astuple", TC_METHOD(astuple), METH_FASTCALL, TC_DOC_astuple},
+    {"force_setattr", TC_METHOD(force_setattr), METH_FASTCALL, TC_DOC_force_setattr},
     {NULL, NULL, 0, NULL},
 };

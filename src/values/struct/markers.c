@@ -1,4 +1,5 @@
 /* What class bodies and defaults are written with: UNSET, NODEFAULT, Field and Factory. */
+#include "tercel_docstrings.h"
 #include "values/struct/parts.h"
 
 static PyObject *singleton_new(PyTypeObject *type, PyObject *args, PyObject *kwargs) {
@@ -27,9 +28,7 @@ static PyMethodDef singleton_methods[] = {
 PyTypeObject tc_unset_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "tercel.UnsetType",
-    .tp_doc = "UnsetType()\n--\n\n"
-              "The type of UNSET, which stands for a field that a message does not have.\n\n"
-              "A field of a Struct, dataclass or attrs class that holds it is not encoded.",
+    .tp_doc = TC_DOC_UnsetType,
     .tp_basicsize = sizeof(PyObject),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = singleton_new,
@@ -41,7 +40,7 @@ PyTypeObject tc_unset_type = {
 PyTypeObject tc_nodefault_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "tercel._core.NoDefaultType",
-    .tp_doc = "NoDefaultType()\n--\n\nThe type of NODEFAULT, which marks a field as required.",
+    .tp_doc = TC_DOC_NoDefaultType,
     .tp_basicsize = sizeof(PyObject),
     .tp_flags = Py_TPFLAGS_DEFAULT,
     .tp_new = singleton_new,

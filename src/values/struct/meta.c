@@ -1,4 +1,5 @@
 /* StructMeta, the class of Struct classes, and what it tells about them. */
+#include "tercel_docstrings.h"
 #include "values/struct/parts.h"
 
 PyObject *tc_struct_base;
@@ -140,9 +141,7 @@ static PyGetSetDef meta_getters[] = {
 PyTypeObject tc_struct_meta = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "tercel.StructMeta",
-    .tp_doc = "The metaclass of Struct.\n\n"
-              "Subclass it to change how Struct classes are defined, or together with\n"
-              "abc.ABCMeta to have abstract ones.",
+    .tp_doc = TC_DOC_StructMeta,
     .tp_basicsize = sizeof(tc_struct_class),
     .tp_flags =
         Py_TPFLAGS_DEFAULT | Py_TPFLAGS_BASETYPE | Py_TPFLAGS_HAVE_GC | Py_TPFLAGS_HAVE_VECTORCALL,
@@ -194,35 +193,13 @@ static PyGetSetDef config_getters[] = {
 PyTypeObject tc_struct_config_type = {
     PyVarObject_HEAD_INIT(NULL, 0)
     .tp_name = "tercel.structs.StructConfig",
-    .tp_doc = "The options of a Struct class, as its __struct_config__ gives them.",
+    .tp_doc = TC_DOC_StructConfig,
     .tp_basicsize = sizeof(config),
     .tp_flags = Py_TPFLAGS_DEFAULT | Py_TPFLAGS_HAVE_GC,
     .tp_traverse = config_traverse,
     .tp_dealloc = config_dealloc,
     .tp_getset = config_getters,
 };
-
-static const char struct_doc[] =
-    "A base class for compact, typed models.\n\n"
-    "Annotations declare the fields. The constructor, repr, equality and copying come with them.\n"
-    "A class may define __post_init__, but not __init__ or __new__. Subclasses inherit every\n"
-    "keyword of the class statement except kw_only:\n\n"
-    "frozen                 refuse assignment, and be hashable\n"
-    "eq                     compare field by field (the default), not by identity\n"
-    "order                  support <, <=, > and >=\n"
-    "kw_only                take the fields defined here by keyword only\n"
-    "omit_defaults          do not encode fields that hold their default\n"
-    "omit_none              do not encode fields that hold None\n"
-    "repr_omit_defaults     do not show fields that hold their default\n"
-    "forbid_unknown_fields  refuse a message that has other fields\n"
-    "tag, tag_field         name the class in messages, to tell the members of a union apart\n"
-    "rename                 the names in messages: 'lower', 'upper', 'camel', 'pascal', 'kebab',\n"
-    "                       a mapping or a function\n"
-    "array_like             encode as an array, not as an object\n"
-    "gc                     let the cycle collector see instances (the default)\n"
-    "weakref, dict          give instances weak references, or a __dict__\n"
-    "validate               check the constructor's arguments against the annotations\n"
-    "cache_hash             compute a frozen instance's hash once";
 
 static int set_up_once(void) {
     tc_struct_meta.tp_base = &PyType_Type;
@@ -235,7 +212,7 @@ static int set_up_once(void) {
     tc_share_for_good(TC_NODEFAULT);
     tc_struct_base =
         PyObject_CallFunction((PyObject *)&tc_struct_meta, "s(O){ssss}", "Struct", &tc_struct_mixin,
-                              "__module__", "tercel", "__doc__", struct_doc);
+                              "__module__", "tercel", "__doc__", TC_DOC_Struct);
     return tc_struct_base ? 0 : -1;
 }
 

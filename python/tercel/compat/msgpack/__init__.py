@@ -1,9 +1,13 @@
 """msgpack's interface, with its bytes, values and errors: `from tercel.compat import msgpack`."""
 
-from __future__ import annotations
-
+from ..._public import publish as _publish
 from . import exceptions, ext
 from ._cmsgpack import Packer, Unpacker, packb, unpackb
+from ._cmsgpack import packb as dumps
+from ._cmsgpack import unpackb as loads
+from ._files import pack, unpack
+from ._files import pack as dump
+from ._files import unpack as load
 from .exceptions import (
     BufferFull,
     ExtraData,
@@ -17,12 +21,6 @@ from .exceptions import (
     UnpackValueError,
 )
 from .ext import ExtType, Timestamp
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from typing import Any
-
-    from _typeshed import SupportsRead, SupportsWrite
 
 __all__ = [
     "BufferFull",
@@ -55,16 +53,4 @@ __all__ = [
 # The release of msgpack whose behaviour this follows.
 version = (1, 2, 4)
 __version__ = "1.2.4"
-
-
-def pack(o: Any, stream: SupportsWrite[bytes], **kwargs: Any) -> None:
-    """Encode an object, and write it to a file. The options are those of Packer."""
-    stream.write(packb(o, **kwargs))
-
-
-def unpack(stream: SupportsRead[bytes], **kwargs: Any) -> Any:
-    """Decode the rest of a file as one message. The options are those of unpackb."""
-    return unpackb(stream.read(), **kwargs)
-
-
-dump, dumps, load, loads = pack, packb, unpack, unpackb
+_publish(__name__, {"pack": pack, "unpack": unpack})

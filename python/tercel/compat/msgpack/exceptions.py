@@ -35,7 +35,12 @@ class StackError(ValueError, UnpackException):
 
 
 class ExtraData(ValueError):
-    """The message, whose value is `unpacked`, is followed by the bytes `extra`."""
+    """Bytes follow the message. Both arguments are also attributes.
+
+    Args:
+        unpacked: The value of the message.
+        extra: The bytes after it.
+    """
 
     def __init__(self, unpacked: object, extra: bytes) -> None:
         super().__init__(unpacked, extra)

@@ -29,7 +29,16 @@ else:
 
 
 class ExtType(_Pair):
-    """A value of an application's own type: a code from 0 to 127, and bytes."""
+    """A value of an application's own extension type, as a named tuple.
+
+    Args:
+        code: The number of the type, from 0 to 127.
+        data: The content.
+
+    Raises:
+        TypeError: `code` is not an `int`, or `data` is not `bytes`.
+        ValueError: `code` is out of range.
+    """
 
     def __new__(cls, code: int, data: bytes) -> Self:
         if not isinstance(code, int):
@@ -42,7 +51,21 @@ class ExtType(_Pair):
 
 
 class Timestamp:
-    """An instant, as whole seconds from 1970 in UTC and the nanoseconds after those."""
+    """An instant, as MessagePack's timestamp extension holds it.
+
+    Args:
+        seconds: The whole seconds since 1970, in UTC. It may be negative.
+        nanoseconds: The nanoseconds after those, from 0 to 999,999,999.
+
+    Raises:
+        TypeError: An argument is not an `int`.
+        ValueError: `nanoseconds` is out of range.
+
+    Examples:
+        >>> from tercel.compat import msgpack
+        >>> msgpack.Timestamp.from_unix(1.5)
+        Timestamp(seconds=1, nanoseconds=500000000)
+    """
 
     __slots__ = ("nanoseconds", "seconds")
 
@@ -70,7 +93,17 @@ class Timestamp:
 
     @staticmethod
     def from_bytes(b: bytes) -> Timestamp:
-        """Read the data of the extension type -1, which is 4, 8 or 12 bytes."""
+        """Read the content of a timestamp extension.
+
+        Args:
+            b: 4, 8 or 12 bytes.
+
+        Returns:
+            The `Timestamp`.
+
+        Raises:
+            ValueError: `b` has another length, or its nanoseconds are out of range.
+        """
         if len(b) == _WIDE_FORM.size:
             return Timestamp(*reversed(_WIDE_FORM.unpack(b)))
         if len(b) not in (4, 8):
@@ -80,7 +113,7 @@ class Timestamp:
         return Timestamp(*reversed(divmod(int.from_bytes(b), 1 << _SECOND_BITS)))
 
     def to_bytes(self) -> bytes:
-        """The data of the extension type -1, in its shortest form."""
+        """Return the content of the timestamp extension, in its shortest form."""
         if not 0 <= self.seconds < 1 << _SECOND_BITS:
             return _WIDE_FORM.pack(self.nanoseconds, self.seconds)
         word = self.nanoseconds << _SECOND_BITS | self.seconds
@@ -88,29 +121,50 @@ class Timestamp:
 
     @staticmethod
     def from_unix(unix_sec: float) -> Timestamp:
-        """The instant that many seconds from 1970."""
+        """Make one from Unix time.
+
+        Args:
+            unix_sec: The seconds since 1970, which may have a fraction.
+
+        Returns:
+            The `Timestamp`.
+        """
         whole, fraction = divmod(unix_sec, 1)
         return Timestamp(int(whole), int(fraction * _BILLION))
 
     def to_unix(self) -> float:
-        """The seconds from 1970."""
+        """Return the seconds since 1970, as a float."""
         return self.seconds + self.nanoseconds / _BILLION
 
     @staticmethod
     def from_unix_nano(unix_ns: int) -> Timestamp:
-        """The instant that many nanoseconds from 1970."""
+        """Make one from Unix time in nanoseconds.
+
+        Args:
+            unix_ns: The nanoseconds since 1970.
+
+        Returns:
+            The `Timestamp`.
+        """
         return Timestamp(*divmod(unix_ns, _BILLION))
 
     def to_unix_nano(self) -> int:
-        """The nanoseconds from 1970."""
+        """Return the nanoseconds since 1970."""
         return self.seconds * _BILLION + self.nanoseconds
 
     @staticmethod
     def from_datetime(dt: datetime) -> Timestamp:
-        """The instant of a datetime. A naive one is in local time."""
+        """Make one from a datetime.
+
+        Args:
+            dt: The instant. Without a time zone, it is in local time.
+
+        Returns:
+            The `Timestamp`.
+        """
         elapsed = (dt if dt.tzinfo else dt.astimezone()) - _UNIX_EPOCH
         return Timestamp(elapsed.days * 86400 + elapsed.seconds, elapsed.microseconds * 1000)
 
     def to_datetime(self) -> datetime:
-        """The datetime in UTC, floored to microseconds."""
+        """Return the datetime in UTC, rounded down to microseconds."""
         return _UNIX_EPOCH + timedelta(seconds=self.seconds, microseconds=self.nanoseconds // 1000)

@@ -5,6 +5,7 @@ import dataclasses
 import gc
 import io
 import pickle
+import random
 import subprocess
 import sys
 import types
@@ -439,3 +440,48 @@ def test_a_flattened_part_that_a_codec_replaces():
         assert tercel.json.encode(value) == b'{"n":1,"name":"a","password":"x"}'
     except EncodeError as error:
         assert "changed" in str(error)
+
+
+class Card(Struct):
+    kind: Literal["card"]
+    expires: Millis
+
+
+class Cash(Struct):
+    kind: Literal["cash"]
+
+
+class Sale(Struct):
+    at: Millis | None
+    exact: Annotated[datetime, Meta(epoch="ns")]
+    payment: Card | Cash | None
+    buyer: User
+    parts: list[Card]
+
+
+def test_models_written_without_objects_agree_with_the_plain_path(fmt):
+    rng = random.Random(0)
+
+    def moment():
+        zone = timezone(timedelta(seconds=rng.choice([0, 7200, -19800, 61])))
+        return datetime(1970, 1, 1, tzinfo=zone) + timedelta(seconds=rng.uniform(-2e9, 2e9))
+
+    sales = [
+        Sale(
+            rng.choice([None, moment()]),
+            moment(),
+            rng.choice([None, Cash("cash"), Card("card", moment())]),
+            rng.choice([User("a"), Admin("b", "x")]),
+            [Card("card", moment()) for _ in range(rng.randrange(3))],
+        )
+        for _ in range(200)
+    ]
+    # Any hook at all sends every value down the plain path.
+    plainly = {"type_hooks": {complex: str}}
+    for options in {}, {"type": dict[str, list[Sale]]}:
+        assert fmt.encode({"s": sales}, **options) == fmt.encode({"s": sales}, **options, **plainly)
+    sales[7].parts = [Card("card", moment()), Cash("cash")]
+    for options in {}, plainly:
+        with pytest.raises(EncodeError, match="Expected `Card`") as caught:
+            fmt.encode({"s": sales}, type=dict[str, list[Sale]], **options)
+        assert caught.value.__notes__ == ["at `$.s[7].parts[1]`"]

@@ -1,6 +1,7 @@
 /* Applying forms to values. */
 #include "engine/encode/forms.h"
 
+#include "cpy/peek.h"
 #include "values/raw.h"
 
 void *tc_form_blame(tc_encoder *e) {
@@ -18,12 +19,36 @@ TC_COLD static PyObject *refuse_class(tc_encoder *e, PyObject *value, PyObject *
                            ((PyTypeObject *)cls)->tp_name, Py_TYPE(value)->tp_name);
 }
 
-/* seconds * per_second + rest, which int64_t does not hold. */
-TC_COLD static PyObject *large_count(int64_t seconds, int64_t per_second, int64_t rest) {
-    PyObject *count = PyLong_FromLongLong(seconds);
-    if (count) Py_SETREF(count, PyObject_CallMethod(count, "__mul__", "L", (long long)per_second));
-    if (count) Py_SETREF(count, PyObject_CallMethod(count, "__add__", "L", (long long)rest));
+/* A count of units, as seconds * per_second + rest. */
+typedef struct {
+    int64_t seconds, per_second, rest;
+} split_count;
+
+TC_INLINE split_count split(tc_instant instant, int nanosecond, int64_t unit) {
+    /* The part below a second is never negative, so dividing it floors. */
+    uint32_t nanos = (uint32_t)(instant.microsecond * 1000 + nanosecond);
+    return (split_count){instant.seconds, (uint32_t)TC_1E9 / (uint32_t)unit,
+                         nanos / (uint32_t)unit};
+}
+
+TC_INLINE bool join(split_count parts, int64_t *count) {
+    return !__builtin_mul_overflow(parts.seconds, parts.per_second, count) &&
+           !__builtin_add_overflow(*count, parts.rest, count);
+}
+
+/* The same for a count that int64_t does not hold. */
+TC_COLD static PyObject *join_large(split_count parts) {
+    long long per_second = parts.per_second, rest = parts.rest;
+    PyObject *count = PyLong_FromLongLong(parts.seconds);
+    if (count) Py_SETREF(count, PyObject_CallMethod(count, "__mul__", "L", per_second));
+    if (count) Py_SETREF(count, PyObject_CallMethod(count, "__add__", "L", rest));
     return count;
+}
+
+bool tc_form_peek_epoch(const tc_form *form, PyObject *value, int64_t *count) {
+    tc_moment moment;
+    return Py_IS_TYPE(value, tc_time_types.datetime) && tc_datetime_peek(value, &moment) &&
+           moment.aware && join(split(tc_moment_to_unix(&moment), 0, form->unit), count);
 }
 
 /* Any other value than a datetime or a timedelta stays as it is. */
@@ -44,21 +69,16 @@ static PyObject *count_since_epoch(tc_encoder *e, PyObject *value, int64_t unit)
     } else {
         return Py_NewRef(value);
     }
-    /* The part below a second is never negative, so dividing it floors. */
-    uint32_t nanos = (uint32_t)(instant.microsecond * 1000 + moment.nanosecond);
-    int64_t per_second = (uint32_t)TC_1E9 / (uint32_t)unit, rest = nanos / (uint32_t)unit, count;
-    bool overflows = __builtin_mul_overflow(instant.seconds, per_second, &count) ||
-                     __builtin_add_overflow(count, rest, &count);
-    return overflows ? large_count(instant.seconds, per_second, rest) : tc_int_new(count);
+    split_count parts = split(instant, moment.nanosecond, unit);
+    int64_t count;
+    return join(parts, &count) ? tc_int_new(count) : join_large(parts);
 }
 
 /* Replaces *form with the member that the value belongs to. */
 static bool choose_member(tc_encoder *e, PyObject *value, tc_form **form, int depth) {
     tc_form *whole = *form;
-    int64_t index = 0, count = PyTuple_GET_SIZE(whole->cls);
-    while (index < count && PyTuple_GET_ITEM(whole->cls, index) != (PyObject *)Py_TYPE(value))
-        index++;
-    if (index == count) {
+    int64_t index = tc_form_member_index(whole, value);
+    if (index < 0) {
         PyObject *chosen = tc_encoder_call(e, whole->detail, value, depth);
         if (!chosen) return false;
         bool is_found = PyLong_Check(chosen) && tc_int_get(chosen, &index);

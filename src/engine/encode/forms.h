@@ -58,6 +58,30 @@ TC_INLINE tc_form *tc_form_part(const tc_form *form, size_t index) {
                : NULL;
 }
 
+/* The member of a union whose class is exactly the value's, or -1. */
+TC_INLINE Py_ssize_t tc_form_member_index(const tc_form *form, PyObject *value) {
+    for (Py_ssize_t i = 0; i < PyTuple_GET_SIZE(form->cls); i++)
+        if (PyTuple_GET_ITEM(form->cls, i) == (PyObject *)Py_TYPE(value)) return i;
+    return -1;
+}
+
+TC_INLINE bool tc_form_is_model_of(const tc_form *form, PyObject *value) {
+    return form->kind == TC_FORM_MODEL && form->cls == (PyObject *)Py_TYPE(value);
+}
+
+/* What is left of a form, which may be NULL, after the steps that a value's class alone settles. */
+TC_INLINE tc_form *tc_form_narrow(tc_form *form, PyObject *value) {
+    if (form && form->kind == TC_FORM_OPTIONAL)
+        form = value == Py_None ? NULL : tc_form_part(form, 0);
+    Py_ssize_t member =
+        form && form->kind == TC_FORM_UNION ? tc_form_member_index(form, value) : -1;
+    if (member >= 0) form = tc_form_part(form, (size_t)member);
+    return form && form->is_leaf && tc_form_is_model_of(form, value) ? NULL : form;
+}
+
+/* What an epoch makes of an ordinary datetime, without an object. False for any other value. */
+bool tc_form_peek_epoch(const tc_form *form, PyObject *value, int64_t *count);
+
 /* These three return a new reference, or NULL for no form or after an error. */
 tc_form *tc_form_make_for_class(PyTypeObject *type);
 /* For a class whose plan has `has_form`. */

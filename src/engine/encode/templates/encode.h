@@ -124,6 +124,14 @@ TC_INLINE uint8_t *encode_value_as(tc_writer *w, uint8_t *p, PyObject *object, i
                  : tc_encode_value(w, p, object, depth);
 }
 
+/* Steals the replacement, which may be NULL after an error. */
+TC_INLINE uint8_t *encode_instead(tc_writer *w, uint8_t *p, PyObject *replacement, int depth) {
+    if (!replacement) return NULL;
+    p = tc_encode_value(w, p, replacement, depth);
+    Py_DECREF(replacement);
+    return p;
+}
+
 #include "engine/encode/templates/dicts.h"
 #include "engine/encode/templates/walk.h"
 
@@ -190,14 +198,6 @@ TC_OUTLINE uint8_t *encode_as(tc_writer *w, uint8_t *p, PyObject *object, tc_kin
     return encode_by_kind(w, p, object, kind, depth);
 }
 
-/* Steals the replacement, which may be NULL after an error. */
-TC_INLINE uint8_t *encode_instead(tc_writer *w, uint8_t *p, PyObject *replacement, int depth) {
-    if (!replacement) return NULL;
-    p = tc_encode_value(w, p, replacement, depth);
-    Py_DECREF(replacement);
-    return p;
-}
-
 TC_INLINE uint8_t *encode_unknown(tc_writer *w, uint8_t *p, PyObject *object, int depth) {
     tc_kind kind;
     PyObject *replacement = tc_encoder_replace_other(&w->e, object, &kind, depth);
@@ -214,6 +214,10 @@ static uint8_t *encode_inside_form(tc_writer *w, uint8_t *p, const tc_formed *fo
     if (!tc_encoder_may_nest(&w->e, depth)) return NULL;
     if (tc_is_any_dict(value))
         return encode_pairs(w, p, tc_formed_pairs(&w->e, formed, depth), depth);
+    tc_form *item = formed->form->kind == TC_FORM_ITEMS ? tc_form_part(formed->form, 0) : NULL;
+    if (item && item->kind == TC_FORM_MODEL && !item->is_leaf && PyList_CheckExact(value) &&
+        may_skip_objects(w))
+        return encode_list_of_models(w, p, value, item, depth);
     PyObject *items = tc_formed_items(&w->e, formed, depth);
     if (!items) return NULL;
     p = encode_as(w, p, items, PyAnySet_Check(value) ? TC_KIND_SET : TC_KIND_SEQUENCE, depth);

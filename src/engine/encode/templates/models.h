@@ -185,17 +185,59 @@ TC_OUTLINE uint8_t *encode_struct(tc_writer *w, uint8_t *p, PyObject *object, in
     return encode_struct_as(w, p, object, depth, tc_write_is_terse(w) && !w->e.sorts_fields);
 }
 
+static uint8_t *encode_formed_model(tc_writer *w, uint8_t *p, PyObject *object, tc_form *form,
+                                    int depth);
+
+/* Whether nothing needs to see each object that a form makes: no hook, stream or pause. */
+TC_INLINE bool may_skip_objects(const tc_writer *w) {
+    return w->e.inline_types.ways;
+}
+
+/* A borrowed value, with a held form that has been narrowed. */
+TC_OUTLINE uint8_t *encode_with_form(tc_writer *w, uint8_t *p, PyObject *value, tc_form *form,
+                                     int depth) {
+    int64_t count;
+    if (may_skip_objects(w) && form->kind == TC_FORM_EPOCH &&
+        tc_form_peek_epoch(form, value, &count))
+        return tc_write_int(w, p, count);
+    if (!may_skip_objects(w) || !tc_form_is_model_of(form, value))
+        return encode_instead(w, p, tc_form_apply(&w->e, value, form, depth), depth);
+    tc_held held = {w->e.held, Py_NewRef(value)};
+    w->e.held = &held;
+    p = encode_formed_model(w, p, value, form, depth);
+    w->e.held = held.outer;
+    Py_DECREF(value);
+    return p;
+}
+
+/* A list whose items all have the form of a model. It is written as it was at the start. */
+TC_OUTLINE uint8_t *encode_list_of_models(tc_writer *w, uint8_t *p, PyObject *list, tc_form *form,
+                                          int depth) {
+    PyObject *items = PyList_AsTuple(list);
+    if (!items) return NULL;
+    size_t count = (size_t)PyTuple_GET_SIZE(items);
+    tc_write_frame frame;
+    p = tc_write_seq_begin(w, p, &frame, count);
+    for (size_t i = 0; p && i < count; i++) {
+        if ((p = make_room(w, p)) && (p = tc_write_item(w, p, i)))
+            p = encode_with_form(w, p, PyTuple_GET_ITEM(items, (Py_ssize_t)i), form, depth + 1);
+        if (tc_unlikely(!p)) tc_fault_index(&w->e.fault, i);
+    }
+    Py_DECREF(items);
+    return p && (p = make_room(w, p)) ? tc_write_seq_end(w, p, frame, count) : NULL;
+}
+
 /* Whether a Struct with a form can be written from its slots: it has nothing but fields, and each
  * flattened part is of just its declared class, whose keys Python has checked. */
 static bool is_only_fields(PyObject *object, const tc_form *form) {
     const tc_struct_class *cls = (tc_struct_class *)form->cls;
-    if (form->kind != TC_FORM_MODEL || (PyObject *)Py_TYPE(object) != form->cls ||
-        !tc_is_struct_class(form->cls) || cls->array_like || cls->extra >= 0 ||
-        PyTuple_GET_SIZE(form->computed) > 0)
+    if (!tc_form_is_model_of(form, object) || !tc_is_struct_class(form->cls) || cls->array_like ||
+        cls->extra >= 0 || PyTuple_GET_SIZE(form->computed) > 0)
         return false;
     for (size_t i = 0; i < cls->count; i++) {
-        if (tc_likely(!cls->fields[i].flatten)) continue;
         PyObject *part = *tc_struct_slot(object, &cls->fields[i]);
+        __builtin_prefetch(part);
+        if (tc_likely(!cls->fields[i].flatten)) continue;
         const tc_form *inner = tc_form_part(form, i);
         if (part != Py_None && (!part || !inner || !is_only_fields(part, inner))) return false;
     }
@@ -225,9 +267,9 @@ TC_OUTLINE uint8_t *write_formed_fields(tc_writer *w, uint8_t *p, PyObject *obje
             p = write_formed_fields(w, p, value, inner, count, depth);
             Py_DECREF(value);
         } else if (tc_likely(p = write_field_key(w, p, (*count)++, &field->key, true))) {
-            PyObject *made = inner ? (value = tc_form_apply(&w->e, value, inner, depth)) : NULL;
-            p = value ? encode_inline(as(w, true), p, value, depth) : NULL;
-            Py_XDECREF(made);
+            p = (inner = tc_form_narrow(inner, value))
+                    ? encode_with_form(w, p, value, inner, depth)
+                    : encode_inline(as(w, true), p, value, depth);
         }
         if (tc_likely(p)) continue;
         if (field->secret) tc_fault_redact(&w->e.fault);

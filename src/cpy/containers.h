@@ -99,11 +99,19 @@ TC_INLINE PyObject *tc_tuple_from_items(PyObject *const *items, size_t count) {
 /* The same for a subclass of tuple, whose constructor is not run. */
 TC_INLINE PyObject *tc_tuple_subclass_from_items(PyTypeObject *type, PyObject *const *items,
                                                  size_t count) {
-    PyObject *tuple = type->tp_alloc(type, (Py_ssize_t)count);
+    /* As a named tuple's, its instances have nothing but their items, so nothing needs zeroing. */
+    bool is_bare = tc_containers_are_direct() && type->tp_alloc == PyType_GenericAlloc &&
+                   type->tp_basicsize == PyTuple_Type.tp_basicsize && !type->tp_dictoffset &&
+                   !type->tp_weaklistoffset && PyType_HasFeature(type, Py_TPFLAGS_HEAPTYPE);
+    PyObject *tuple = is_bare
+                          ? (PyObject *)PyObject_GC_NewVar(PyTupleObject, type, (Py_ssize_t)count)
+                          : type->tp_alloc(type, (Py_ssize_t)count);
+    if (tc_unlikely(!tuple)) return NULL;
 #if PY_VERSION_HEX >= 0x030e0000
-    if (tuple) ((PyTupleObject *)tuple)->ob_hash = -1;
+    ((PyTupleObject *)tuple)->ob_hash = -1;
 #endif
-    for (size_t i = 0; tuple && i < count; i++) PyTuple_SET_ITEM(tuple, (Py_ssize_t)i, items[i]);
+    for (size_t i = 0; i < count; i++) ((PyTupleObject *)tuple)->ob_item[i] = items[i];
+    if (is_bare) PyObject_GC_Track(tuple);
     return tuple;
 }
 

@@ -47,20 +47,22 @@ TC_INLINE tc_span tc_str_ready_utf8(PyObject *str) {
     return (tc_span){(const uint8_t *)compact->utf8, (size_t)compact->utf8_length};
 }
 
+/* A str of at least two characters, which the caller fills with ASCII. */
+TC_INLINE PyObject *tc_str_new_ascii(size_t size) {
+    if (!tc_internals_make()) return PyUnicode_New((Py_ssize_t)size, 0x7f);
+    PyObject *str = tc_object_new(&PyUnicode_Type, sizeof(PyASCIIObject) + size + 1);
+    if (tc_unlikely(!str)) return NULL;
+    size_t rest = offsetof(PyASCIIObject, hash);
+    memcpy((char *)str + rest, (char *)&tc_ascii_header + rest, sizeof(PyASCIIObject) - rest);
+    ((PyASCIIObject *)str)->length = (Py_ssize_t)size;
+    tc_str_ascii(str)[size] = 0;
+    return str;
+}
+
 TC_INLINE PyObject *tc_str_from_ascii(const uint8_t *text, size_t size) {
     if (tc_unlikely(size < 2)) return size ? PyUnicode_FromOrdinal(*text) : PyUnicode_New(0, 0);
-    PyObject *str;
-    if (tc_internals_make()) {
-        str = tc_object_new(&PyUnicode_Type, sizeof(PyASCIIObject) + size + 1);
-        if (tc_unlikely(!str)) return NULL;
-        size_t rest = offsetof(PyASCIIObject, hash);
-        memcpy((char *)str + rest, (char *)&tc_ascii_header + rest, sizeof(PyASCIIObject) - rest);
-        ((PyASCIIObject *)str)->length = (Py_ssize_t)size;
-        tc_str_ascii(str)[size] = 0;
-    } else {
-        str = PyUnicode_New((Py_ssize_t)size, 0x7f);
-        if (tc_unlikely(!str)) return NULL;
-    }
+    PyObject *str = tc_str_new_ascii(size);
+    if (tc_unlikely(!str)) return NULL;
     if (tc_likely(size <= TC_VEC_SIZE))
         tc_copy_short(tc_str_ascii(str), text, size);
     else

@@ -44,6 +44,19 @@ TC_INLINE bool read_offset(const uint8_t *p, size_t size, tc_moment *m) {
     return hours < 24 && minutes < 60;
 }
 
+/* Stores the value of the digits at p, up to eight of them, and returns how many they are. Eight
+ * bytes before `end` must be readable. */
+TC_INLINE size_t read_digits(const uint8_t *p, const uint8_t *end, uint64_t *value) {
+    size_t left = (size_t)(end - p);
+    if (left == 0) return 0;
+    uint64_t word = left >= 8 ? tc_load_le64(p) : tc_load_le64(end - 8) >> (64 - 8 * left);
+    uint64_t digits = word ^ TC_EACH_BYTE('0');
+    uint64_t others = ((digits + TC_EACH_BYTE(0x76)) | digits) & TC_EACH_BYTE(0x80);
+    size_t count = others ? tc_trailing_zeros(others) / 8 : 8;
+    if (count > 0) *value = tc_join_eight_digits(digits << (64 - 8 * count));
+    return count;
+}
+
 /* Rounding may leave a whole second in `microsecond`. */
 TC_INLINE bool read_clock(const uint8_t *p, const uint8_t *end, tc_moment *m) {
     if (!three_pairs(p, ':', &m->hour, &m->minute, &m->second) || m->hour > 23 || m->minute > 59 ||
@@ -52,14 +65,11 @@ TC_INLINE bool read_clock(const uint8_t *p, const uint8_t *end, tc_moment *m) {
     p += CLOCK_SIZE;
     m->microsecond = 0;
     if (p < end && *p == '.') {
-        const uint8_t *first = ++p;
-        int value = 0;
-        for (; p < end && tc_is_digit(*p); p++)
-            if (p - first < 7) value = value * 10 + *p - '0';
-        size_t count = (size_t)(p - first);
+        uint64_t value = 0;
+        size_t count = read_digits(++p, end, &value);
         if (count == 0) return false;
-        m->microsecond =
-            count >= 7 ? (value + 5) / 10 : value * (int)tc_small_powers_of_ten[6 - count];
+        m->microsecond = (int)((value * tc_small_powers_of_ten[8 - count] + 50) / 100);
+        for (p += count; p < end && tc_is_digit(*p);) p++;
     }
     return read_offset(p, (size_t)(end - p), m);
 }
@@ -113,19 +123,23 @@ typedef struct {
 } amount;
 
 /* Returns where the unit is, or NULL. `whole` stops growing once it is out of any range. */
-static const uint8_t *read_amount(const uint8_t *p, const uint8_t *end, amount *a) {
-    const uint8_t *first = p;
-    *a = (amount){0};
-    for (; p < end && tc_is_digit(*p); p++)
+TC_INLINE const uint8_t *read_amount(const uint8_t *p, const uint8_t *end, amount *a) {
+    uint64_t value = 0;
+    size_t count = read_digits(p, end, &value);
+    *a = (amount){.whole = (int64_t)value};
+    for (p += count; p < end && tc_is_digit(*p); p++)
         if (a->whole <= TC_LONGEST_DURATION) a->whole = a->whole * 10 + *p - '0';
-    if (p > first && p < end && *p == '.') {
+    if (count > 0 && p < end && *p == '.') {
+        const uint8_t *first = ++p;
+        count = read_digits(p, end, &value);
         a->has_fraction = true;
-        for (first = ++p; p < end && tc_is_digit(*p); p++)
+        a->fraction = count ? (int64_t)(value * tc_small_powers_of_ten[PLACES - count]) : 0;
+        for (p += count; p < end && tc_is_digit(*p); p++)
             if (p - first < PLACES)
                 a->fraction +=
                     (*p - '0') * (int64_t)tc_small_powers_of_ten[PLACES - 1 - (p - first)];
     }
-    return p > first && p < end ? p : NULL;
+    return count > 0 && p < end ? p : NULL;
 }
 
 /* In seconds, or 0. */
@@ -135,6 +149,9 @@ static int64_t unit_length(uint8_t letter, bool in_time) {
 }
 
 tc_duration_status tc_parse_duration(const uint8_t *text, size_t size, tc_instant *length) {
+    /* read_digits needs eight bytes before the end. */
+    uint8_t padded[8] = {0};
+    if (size > 0 && size < sizeof padded) text = memcpy(padded + sizeof padded - size, text, size);
     const uint8_t *p = text, *end = text + size;
     bool negative = size > 0 && *p == '-', in_time = false;
     p += negative || (size > 0 && *p == '+');

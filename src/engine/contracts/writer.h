@@ -109,16 +109,24 @@ TC_INLINE uint8_t *tc_write_ascii(tc_writer *w, uint8_t *p, const uint8_t *text,
     return tc_write_ascii_end(w, p + size, size);
 }
 
+TC_INLINE size_t tc_moment_size(const tc_moment *moment, tc_kind kind) {
+    return kind == TC_KIND_DATE   ? TC_DATE_SIZE
+           : kind == TC_KIND_TIME ? tc_time_size(moment)
+                                  : TC_DATE_SIZE + 1 + tc_time_size(moment);
+}
+
+/* It may overwrite one byte past the text, and no more. */
+TC_INLINE uint8_t *tc_put_moment(uint8_t *p, const tc_moment *moment, tc_kind kind) {
+    return kind == TC_KIND_DATE   ? tc_put_date(p, moment)
+           : kind == TC_KIND_TIME ? tc_put_time(p, moment)
+                                  : tc_put_datetime(p, moment);
+}
+
 TC_INLINE uint8_t *tc_write_moment_text(tc_writer *w, uint8_t *p, const tc_moment *moment,
                                         tc_kind kind) {
-    size_t size = kind == TC_KIND_DATE   ? TC_DATE_SIZE
-                  : kind == TC_KIND_TIME ? tc_time_size(moment)
-                                         : TC_DATE_SIZE + 1 + tc_time_size(moment);
+    size_t size = tc_moment_size(moment, kind);
     if (tc_unlikely(!(p = tc_write_ascii_begin(w, p, size)))) return NULL;
-    p = kind == TC_KIND_DATE   ? tc_put_date(p, moment)
-        : kind == TC_KIND_TIME ? tc_put_time(p, moment)
-                               : tc_put_datetime(p, moment);
-    return tc_write_ascii_end(w, p, size);
+    return tc_write_ascii_end(w, tc_put_moment(p, moment, kind), size);
 }
 
 /* Writes a str that a kernel could not take as it is: one that is not compact, or one that has a

@@ -123,9 +123,12 @@ TC_INLINE uint8_t *tc_write_ascii_end(tc_writer *w, uint8_t *p, size_t size) {
     return push(w, p - size, tc_str_from_ascii(p - size, size));
 }
 
+/* Straight into the str: copying the text would stall on its many small stores. */
 TC_INLINE uint8_t *tc_write_moment(tc_writer *w, uint8_t *p, const tc_moment *moment,
                                    tc_kind kind) {
-    return tc_write_moment_text(w, p, moment, kind);
+    PyObject *text = tc_str_new_ascii(tc_moment_size(moment, kind));
+    if (tc_likely(text)) *tc_put_moment(tc_str_ascii(text), moment, kind) = 0;
+    return push(w, p, text);
 }
 
 TC_INLINE uint8_t *tc_write_bytes(tc_writer *w, uint8_t *p, const uint8_t *data, size_t size) {

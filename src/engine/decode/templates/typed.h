@@ -136,6 +136,7 @@ TC_INLINE PyObject *typed_value(tc_reader *r, tc_cursor *p, const tc_node *node,
         break;
     case TC_TOKEN_INT:
         if (tc_likely(node->plain & TC_INT)) return tc_int_new(token.integer);
+        if ((value = tc_small_choice(node, token.integer))) return Py_NewRef(value);
         value = tc_typed_int(&r->d, node, token.integer);
         goto placed;
     case TC_TOKEN_FLOAT:

@@ -40,21 +40,28 @@ TC_COLD static PyObject *discard(tc_decoder *d, size_t count) {
     return NULL;
 }
 
-static PyObject *make_set(tc_decoder *d, const tc_node *node, size_t count, int depth) {
+TC_COLD static void blame_member(tc_decoder *d, PyObject *member, size_t index) {
+    if (PyErr_ExceptionMatches(PyExc_TypeError)) {
+        tc_fault_unhashable(&d->fault, member);
+        tc_fault_explain(&d->fault, "set_item_not_hashable", NULL);
+    } else if (!d->fault.steps && PyErr_ExceptionMatches(PyExc_RecursionError)) {
+        tc_fault_recast(&d->fault, tc_errors.DecodeRecursionError, -1);
+    }
+    tc_fault_index(&d->fault, index);
+}
+
+TC_OUTLINE PyObject *make_set(tc_decoder *d, const tc_node *node, size_t count, int depth) {
     PyObject *set = node->makes & TC_SET ? PySet_New(NULL) : PyFrozenSet_New(NULL);
+    if (tc_unlikely(!set)) return NULL;
     tc_census census = {0};
-    for (size_t i = 0; set && i < count; i++) {
+    for (size_t i = 0; i < count; i++) {
         PyObject *item = (d->top - count)[i];
-        if (tc_typed_may_hash(d, item, depth) && tc_census_add_member(d, &census, set, item, NULL))
+        if (tc_likely(tc_typed_may_hash(d, item, depth) &&
+                      tc_census_add_member(d, &census, set, item, NULL)))
             continue;
-        if (PyErr_ExceptionMatches(PyExc_TypeError)) {
-            tc_fault_unhashable(&d->fault, item);
-            tc_fault_explain(&d->fault, "set_item_not_hashable", NULL);
-        } else if (!d->fault.steps && PyErr_ExceptionMatches(PyExc_RecursionError)) {
-            tc_fault_recast(&d->fault, tc_errors.DecodeRecursionError, -1);
-        }
-        tc_fault_index(&d->fault, i);
+        blame_member(d, item, i);
         Py_CLEAR(set);
+        break;
     }
     tc_census_clear(&census);
     for (size_t i = 0; set && i < count; i++) Py_DECREF(*--d->top);

@@ -19,3 +19,9 @@ class Stubs(griffe.Extension):
             constructor = obj.members.pop("__new__")
             constructor.name = "__init__"
             obj.set_member("__init__", constructor)
+
+    def on_class(self, *, cls: griffe.Class, **kwargs: Any) -> None:
+        # A constructor that is another library's is not loaded, so its parameters are unknown.
+        if cls.docstring and cls.bases and not cls.parameters:
+            options = {"warn_unknown_params": False, "warn_missing_types": False}
+            cls.docstring.parsed = cls.docstring.parse("google", **options)

@@ -215,7 +215,8 @@ class BaseDecoder(Generic[_T, _Input]):
                 256 MiB, and `None` means no limit.
             on_error: A function that is given the `DecodeError` of each bad record, after which
                 reading goes on. The error is still raised if the next record cannot be found.
-            keys: Give each record as `(key, record)`, with the key or index that it has under `at`.
+            keys: Give each record as `(key, record)`. The key is the name or index that the last
+                wildcard of `at` matched, or else the index in the array.
             lines: Take each line of JSON that is not blank as exactly one record, and accept or
                 refuse it whole.
             compression: `"gzip"`, `"bz2"`, `"xz"`, `"zstd"` or `None`. There is no path to go by,

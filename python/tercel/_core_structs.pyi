@@ -223,7 +223,8 @@ def defstruct(
         The new class.
 
     Raises:
-        TypeError: A class statement would refuse these fields or options.
+        TypeError: The fields are not valid, as when a required one follows an optional one.
+        ValueError: An option has a value that is not supported, or conflicts with another.
 
     Examples:
         >>> Point = tercel.defstruct("Point", [("x", int), ("y", int, 0)], frozen=True)

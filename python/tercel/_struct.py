@@ -117,10 +117,10 @@ def field(
     return Field(**options)
 
 
-# Type checkers understand only `property` itself as a read-only attribute everywhere.
-if TYPE_CHECKING:
+# mypy, which takes this name for true, understands only `property` itself as a read-only attribute.
+MYPY = False
+if MYPY:
     computed = property
-    """A property that is encoded after the fields, and ignored when decoding."""
 else:
 
     class computed(property):

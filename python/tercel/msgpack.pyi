@@ -414,7 +414,8 @@ def load_iter(
             accepted.
         at: A path to the records inside each message. With a wildcard, as in `"$.rows[*].id"`, each
             match is a record. Without one, as in `"$.rows"` or `"$"`, it names an array of records.
-        keys: Give each record as `(key, record)`, with the key or index that it has under `at`.
+        keys: Give each record as `(key, record)`. The key is the name or index that the last
+            wildcard of `at` matched, or else the index in the array.
         max_size: The most bytes that one record may take, after decompression. The default is 256
             MiB, and `None` means no limit.
         on_error: A function that is given the `DecodeError` of each bad record, after which reading
@@ -505,7 +506,8 @@ def aload_iter(
             accepted.
         at: A path to the records inside each message. With a wildcard, as in `"$.rows[*].id"`, each
             match is a record. Without one, as in `"$.rows"` or `"$"`, it names an array of records.
-        keys: Give each record as `(key, record)`, with the key or index that it has under `at`.
+        keys: Give each record as `(key, record)`. The key is the name or index that the last
+            wildcard of `at` matched, or else the index in the array.
         max_size: The most bytes that one record may take, after decompression. The default is 256
             MiB, and `None` means no limit.
         on_error: A function that is given the `DecodeError` of each bad record, after which reading

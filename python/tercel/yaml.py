@@ -372,7 +372,8 @@ def load_iter(
             MiB, and `None` means no limit.
         on_error: A function that is given the `DecodeError` of each bad record, after which reading
             goes on. The error is still raised if the next record cannot be found.
-        keys: Give each record as `(key, record)`, with the key or index that it has under `at`.
+        keys: Give each record as `(key, record)`. The key is the name or index that the last
+            wildcard of `at` matched, or else the index in the array.
         compression: `"gzip"`, `"bz2"`, `"xz"`, `"zstd"` or `None`. `"infer"` goes by the ending of
             a path: `.gz`, `.bz2`, `.xz` or `.zst`.
         strict: With `False`, a value of another type is converted where the meaning is clear, such

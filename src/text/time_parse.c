@@ -111,10 +111,6 @@ tc_instant tc_instant_rounded(int64_t seconds, int64_t nanoseconds) {
                         (int32_t)(micros % TC_MICROS_PER_SECOND)};
 }
 
-static tc_instant negated(tc_instant instant) {
-    return tc_instant_rounded(-instant.seconds, INT64_C(-1000) * instant.microsecond);
-}
-
 /* A number in a duration. Eleven places of a day are less than a microsecond. */
 enum { PLACES = 11 };
 typedef struct {
@@ -156,7 +152,8 @@ tc_duration_status tc_parse_duration(const uint8_t *text, size_t size, tc_instan
     bool negative = size > 0 && *p == '-', in_time = false;
     p += negative || (size > 0 && *p == '+');
     if (end - p < 2 || (*p++ | 0x20) != 'p') return TC_DURATION_INVALID;
-    int64_t seconds = 0, nanoseconds = 0, last_unit = INT64_MAX;
+    int64_t seconds = 0, last_unit = INT64_MAX;
+    uint64_t fraction = 0; /* of a second, in PLACES places */
     for (amount a = {0}; p < end; p++) {
         if (!in_time && (*p | 0x20) == 't') {
             in_time = true;
@@ -175,10 +172,17 @@ tc_duration_status tc_parse_duration(const uint8_t *text, size_t size, tc_instan
         seconds += a.whole * unit;
         if (seconds > TC_LONGEST_DURATION) return TC_DURATION_OUT_OF_RANGE;
         last_unit = unit;
-        nanoseconds = a.fraction * unit / 100;
+        fraction = (uint64_t)(a.fraction * unit);
     }
-    *length = tc_instant_rounded(seconds + nanoseconds / 1000000000, nanoseconds % 1000000000);
-    if (negative) *length = negated(*length);
+    const uint64_t per_micro = 100000, per_second = TC_MICROS_PER_SECOND;
+    uint64_t micros = (fraction + per_micro / 2) / per_micro;
+    if (tc_unlikely(micros >= per_second)) {
+        seconds += (int64_t)(micros / per_second);
+        micros %= per_second;
+    }
+    bool borrows = negative & (micros > 0);
+    *length = (tc_instant){negative ? -seconds - borrows : seconds,
+                           (int32_t)(borrows ? per_second - micros : micros)};
     return length->seconds < TC_SHORTEST_DURATION || length->seconds > TC_LONGEST_DURATION
                ? TC_DURATION_OUT_OF_RANGE
                : TC_DURATION_VALID;

@@ -26,6 +26,11 @@ def test_a_fraction_of_any_length_is_rounded(places):
         assert tercel.convert(f"01:02:03.{digits}{zone}", time) == expected.timetz()
         length = timedelta(microseconds=micros(f"{whole}.{digits}"))
         assert tercel.convert(f"PT{whole}.{digits}S", timedelta) == length
+        assert tercel.convert(f"-PT{whole}.{digits}S", timedelta) == -length
+        days = f"{whole[:5]}.{digits[:11]}"
+        assert tercel.convert(f"P{days}D", timedelta) == timedelta(
+            microseconds=micros(Decimal(days) * 86400)
+        )
 
 
 @pytest.mark.parametrize("stray", "/:éÿ\x00 ")

@@ -7,6 +7,7 @@ import pydoc
 import re
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -116,8 +117,9 @@ def test_struct_explains_each_option():
 
 
 @pytest.fixture(scope="module")
-def script():
+def script(tmp_path_factory):
     jedi = pytest.importorskip("jedi")
+    jedi.settings.cache_directory = str(tmp_path_factory.mktemp("jedi"))
     project = jedi.Project(Path(tercel.__file__).parent, smart_sys_path=False)
     environment = jedi.InterpreterEnvironment()
     return lambda code: jedi.Script(code, project=project, environment=environment)
@@ -171,8 +173,7 @@ def test_examples(module, tmp_path, monkeypatch):
     """Those of each docstring run in an empty folder, with only `tercel` imported."""
     failures, missing = [], set()
     for path, value in callables_of(module).items():
-        (tmp_path / path).mkdir()
-        monkeypatch.chdir(tmp_path / path)
+        monkeypatch.chdir(tempfile.mkdtemp(dir=tmp_path))
         names = {"tercel": tercel, "__name__": "__main__"}
         test = doctest.DocTestParser().get_doctest(value.__doc__ or "", names, path, None, 0)
         try:

@@ -118,6 +118,10 @@ class JSONDecoder(_json.JSONDecoder):
         object_pairs_hook: A function that is given each object as a list of pairs, and returns what
             takes its place. It wins over `object_hook`.
         strict: Refuse control characters inside strings.
+
+    Keyword Args:
+        array_hook: From Python 3.15, a function that is given each decoded list, and returns what
+            takes its place.
     """
 
     def decode(self, s: str, _w: Any = _json.decoder.WHITESPACE.match) -> Any:  # type: ignore[attr-defined]

@@ -12,7 +12,7 @@ PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check
 OPTIONAL := $(addprefix $(VENV)/has-,oracles orjson integrations tables)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: help build demo test test-all leaks coverage covered lint format bench bench-compare fuzz clean
+.PHONY: help build demo test test-all leaks coverage covered lint format docs bench bench-compare fuzz clean
 
 help:
 	@echo 'make demo [FILE=data.json]  round-trip a JSON or JSON Lines file, and time it'
@@ -22,6 +22,7 @@ help:
 	@echo 'make coverage               report the lines of src/ that the tests reach'
 	@echo 'make lint                   check the formatting, the types and the C code'
 	@echo 'make format                 reformat the C and Python code'
+	@echo 'make docs                   build the manual as a site, in build/site'
 	@echo 'make bench [ARGS=...]       race other libraries'
 	@echo 'make bench-compare BASE=... compare the speed with that of a commit'
 	@echo 'make fuzz [ARGS=...]        run the fuzzers; ARGS=--help lists the choices'
@@ -69,6 +70,12 @@ format: $(VENV)/has-lint
 	find src bench fuzz tests -name '*.[ch]' -exec clang-format -i {} +
 	ruff check --select I --fix --quiet
 	ruff format --quiet
+
+# The reference is read from the sources, so this needs no build. A broken link or anchor fails it.
+docs: $(VENV)/has-docs
+	python tools/gather_site.py
+	zensical build --clean --strict
+	@echo 'To read it, run: python3 -m http.server --bind 127.0.0.1 --directory build/site'
 
 bench: build $(VENV)/has-bench
 	python bench/run.py $(ARGS)

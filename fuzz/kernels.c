@@ -62,7 +62,7 @@ static void check_double(double value, uint8_t *(*format)(uint8_t *, double)) {
         REQUIRE(strtod(shorter, NULL) != value);
     }
     check_parsing((const uint8_t *)text, strlen(text));
-    free(text);
+    release(text);
 }
 
 static void check_floats(uint64_t bits) {
@@ -91,8 +91,8 @@ static void check_base64(const uint8_t *data, size_t size) {
     }
     REQUIRE(tc_base64_decoded_size(text, length) == size && tc_base64_decode(back, size, text));
     REQUIRE(memcmp(back, data, size) == 0);
-    free(back);
-    free(text);
+    release(back);
+    release(text);
 
     size_t count = tc_base64_decoded_size(data, size), sound = 0;
     REQUIRE((count == SIZE_MAX) == (size % 4 != 0));
@@ -101,7 +101,7 @@ static void check_base64(const uint8_t *data, size_t size) {
     back = exactly(count);
     REQUIRE(tc_base64_decode(back, count, data) ==
             (size - sound <= 2 && memcmp(data + sound, "==", size - sound) == 0));
-    free(back);
+    release(back);
 }
 
 static void check_uuid(const uint8_t *data, size_t size) {
@@ -135,7 +135,7 @@ static void check_moment(const tc_moment *m) {
     tc_moment again = {0};
     REQUIRE(tc_parse_datetime(text, (size_t)(tc_format_datetime(text, m) - text), &again));
     REQUIRE(again.aware == m->aware && same_instant(tc_moment_to_unix(&again), instant));
-    free(text);
+    release(text);
 }
 
 static void check_duration(tc_instant length) {
@@ -144,7 +144,7 @@ static void check_duration(tc_instant length) {
     tc_instant again;
     REQUIRE(tc_parse_duration(text, size, &again) == TC_DURATION_VALID);
     REQUIRE(same_instant(again, length));
-    free(text);
+    release(text);
 }
 
 static void check_times(const uint8_t *data, size_t size, uint64_t bits) {

@@ -12,12 +12,20 @@
          ? (void)0         \
          : ((void)fprintf(stderr, "%s:%d: %s\n", __FILE__, __LINE__, #condition), abort()))
 
-/* A block of exactly this size, so that ASan sees a kernel go past what its contract allows. */
+/* A block of exactly this size, so that a kernel is caught if it goes past what its contract
+ * allows: by ASan, or in replay.c by a page that cannot be touched. */
+#ifdef TC_REPLAYING
+uint8_t *exactly(size_t size);
+void release(void *block);
+#else
 static inline uint8_t *exactly(size_t size) {
     uint8_t *block = malloc(size);
     REQUIRE(block);
     return block;
 }
+
+static inline void release(void *block) { free(block); }
+#endif
 
 static inline bool is_text(const uint8_t *start, const uint8_t *end, const void *text,
                            size_t size) {

@@ -6,6 +6,7 @@
 #include "text/float_batch.h"
 #include "text/number_parse.h"
 #include "text/spaces.h"
+#include "text/utf8_check.h"
 
 typedef enum { VERBATIM, ESCAPED, ASCII_ONLY } spelling;
 
@@ -67,10 +68,20 @@ static void check_encoding(const uint32_t *points, size_t count, int width) {
                                         : tc_escape_to_ascii(out, &run);
         REQUIRE(is_text(out, end, expected, size));
         REQUIRE(run.at == start + done * (size_t)width);
-        free(out);
+        release(out);
     }
-    free(expected);
-    free(block);
+    release(expected);
+    release(block);
+}
+
+/* What follows the text would mend a sequence that is cut off, or spoil a whole one. */
+static bool is_valid_in_input(const uint8_t *text, size_t size) {
+    size_t after = size * 7 % TC_WIDEST_VEC;
+    uint8_t *input = memcpy(exactly(size + after), text, size);
+    memset(input + size, 0xa0, after);
+    bool is_valid = tc_utf8_is_valid(input, size, input + size + after);
+    release(input);
+    return is_valid;
 }
 
 static void check_utf8(const uint8_t *text, size_t size) {
@@ -78,12 +89,15 @@ static void check_utf8(const uint8_t *text, size_t size) {
     size_t count = plain_points(points, text, size);
     tc_utf8_extent extent = tc_utf8_measure(text, size);
     REQUIRE((extent.ceiling == 0) == (count == SIZE_MAX));
+    REQUIRE(is_valid_in_input(text, size) == (count != SIZE_MAX));
     if (count == SIZE_MAX) {
         /* Text that has changed since it was measured. */
         for (int width = 1; width <= 4; width *= 2) {
             uint8_t *out = exactly(size / 3 * (size_t)width);
             tc_utf8_decode(out, width, size / 3, text, size);
-            free(out);
+            for (size_t i = 0; i < size / 3; i++)
+                REQUIRE(tc_point_at(out + i * (size_t)width, width) <= 0x10ffff);
+            release(out);
         }
     } else {
         for (size_t i = 0; i < count; i++) highest = points[i] > highest ? points[i] : highest;
@@ -96,10 +110,15 @@ static void check_utf8(const uint8_t *text, size_t size) {
         tc_utf8_decode(out, width, count, text, size);
         for (size_t i = 0; i < count; i++)
             REQUIRE(tc_point_at(out + i * (size_t)width, width) == points[i]);
-        free(out);
+        release(out);
         check_encoding(points, count, width);
+        if (width > 1) {
+            /* The same with a lone surrogate somewhere. */
+            points[(size * 31 + highest) % count] = 0xd800 + (uint32_t)(size % 2 * 0x7ff);
+            check_encoding(points, count, width);
+        }
     }
-    free(points);
+    release(points);
 }
 
 /* The input as code points of one width, surrogates included. */
@@ -109,10 +128,14 @@ static void check_points(const uint8_t *data, size_t size) {
     for (size_t i = 0; i < count; i++)
         points[i] = (uint32_t)(tc_load_be(data + i * width, width) % 0x110000);
     check_encoding(points, count, (int)width);
-    free(points);
+    release(points);
 }
 
 static void check_escapes(const uint8_t *data, size_t size) {
+#if defined(TC_ISA_AVX2) && defined(TC_REPLAYING)
+    /* Its loads take whole words, so the text must be aligned as a str's is. */
+    size -= size % 4;
+#endif
     uint8_t *block = exactly(TC_LOOKBEHIND + size), *text = block + TC_LOOKBEHIND;
     uint8_t *out = exactly(6 * size + 2 * (size_t)TC_WIDEST_VEC), *expected = exactly(6 * size + 1);
     memset(block, '"', TC_LOOKBEHIND);
@@ -123,9 +146,9 @@ static void check_escapes(const uint8_t *data, size_t size) {
         length += data[i] < 0x80 ? plain_spelling(expected + length, data[i], ESCAPED) : 1;
     }
     REQUIRE(is_text(out, tc_escape_utf8(out, text, text + size), expected, length));
-    free(expected);
-    free(out);
-    free(block);
+    release(expected);
+    release(out);
+    release(block);
 }
 
 static void check_spaces(const uint8_t *data, size_t size) {
@@ -140,11 +163,30 @@ static void check_parsing(const uint8_t *data, size_t size) {
     REQUIRE(fast.kind == plain.kind && fast.end == plain.end && fast.integer == plain.integer);
 }
 
-/* Each eight bytes as an integer, as a double, and as a double that has few digits. */
+/* A double of one of four kinds, which between them reach every turn of the formatters. */
+static double double_from(uint64_t bits, int64_t integer, size_t kind) {
+    double power = (double)tc_small_powers_of_ten[(bits >> 6) % 20];
+    if (kind == 0) return tc_double_from_bits(bits);
+    if (kind == 1) return (double)integer / power;
+    uint64_t mixed = tc_multiply(bits, UINT64_C(0x9e3779b97f4a7c15)).high ^ bits << 32;
+    /* A number with few digits, or a neighbour of one: these lie at the edges of carries. */
+    if (kind == 2) {
+        double scale = (double)tc_small_powers_of_ten[mixed % 17];
+        double round = (double)(1 + (mixed >> 8) % (mixed >> 7 & 1 ? 1 : 999)) * scale / power;
+        return tc_double_from_bits(tc_double_bits(round) + (mixed >> 20) % 3 - 1);
+    }
+    /* In or just outside the everyday range. Few bits make for ties in the last digit. */
+    uint64_t exponent = 1023 + TC_LOWEST_EVERYDAY - 1 + mixed % (TC_EVERYDAY_COUNT + 2);
+    size_t zeros = mixed >> 8 & 1 ? (mixed >> 9) % 53 : 0;
+    uint64_t fraction = ((mixed ^ bits) & (TC_HIDDEN_BIT - 1)) >> zeros << zeros;
+    return tc_double_from_bits((mixed & TC_SIGN_BIT) | exponent << 52 | fraction);
+}
+
+/* Each eight bytes as an integer, and as a double. */
 static void check_formatting(const uint8_t *data, size_t size) {
     enum { MOST = 64 };
-    double values[MOST] = {0};
     size_t count = tc_min(size / 8, MOST);
+    double *values = (double *)exactly(count * sizeof(double));
     uint8_t *out = exactly(TC_NUMBER_ROOM), *expected = exactly(TC_NUMBER_ROOM);
     for (size_t i = 0; i < count; i++) {
         uint64_t bits = tc_load_le64(data + 8 * i);
@@ -153,8 +195,7 @@ static void check_formatting(const uint8_t *data, size_t size) {
         REQUIRE(is_text(out, tc_format_signed(out, integer), expected, (size_t)length));
         length = sprintf((char *)expected, "%" PRIu64, bits);
         REQUIRE(is_text(out, tc_format_unsigned(out, bits), expected, (size_t)length));
-        values[i] = size % 2 ? tc_double_from_bits(bits)
-                             : (double)integer / (double)tc_small_powers_of_ten[(bits >> 6) % 20];
+        values[i] = double_from(bits, integer, size % 4);
     }
 #ifdef TC_FLOAT_BATCHES
     tc_float_batch batch;
@@ -171,8 +212,9 @@ static void check_formatting(const uint8_t *data, size_t size) {
         REQUIRE(everyday ? is_text(out, end, expected, length) : !end);
 #endif
     }
-    free(expected);
-    free(out);
+    release(expected);
+    release(out);
+    release(values);
 }
 
 void TC_ISA_SYMBOL(check_vectors)(const uint8_t *data, size_t size) {

@@ -17,12 +17,13 @@ if guided
   )
 endif
 
+check_flags = flags + (guided ? [] : ['-DTC_REPLAYING'])
 vector_checks = []
 foreach isa, isa_flags : instruction_sets
   vector_checks += static_library(
     'check_' + isa,
     'kernels_vector.c',
-    c_args: flags + isa_flags + [f'-DTC_ISA=@isa@', '-DTC_ISA_' + isa.to_upper()],
+    c_args: check_flags + isa_flags + [f'-DTC_ISA=@isa@', '-DTC_ISA_' + isa.to_upper()],
     include_directories: headers,
   )
 endforeach
@@ -32,7 +33,7 @@ core_archive = static_library('core', objects: core_objects)
 executable(
   'kernels',
   guided ? ['kernels.c'] : ['kernels.c', 'replay.c'],
-  c_args: flags,
+  c_args: check_flags,
   include_directories: headers,
   link_with: vector_checks + kernels + core_archive,
   dependencies: cc.find_library('m'),

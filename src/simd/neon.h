@@ -20,10 +20,27 @@ TC_INLINE tc_vec tc_vec_from_words(uint64_t low, uint64_t high) {
     return vcombine_u8(vcreate_u8(low), vcreate_u8(high));
 }
 
-/* An index past the table gives zero. */
+/* 0 to 15. */
+TC_INLINE tc_vec tc_lane_numbers(void) {
+    return tc_vec_from_words(UINT64_C(0x0706050403020100), UINT64_C(0x0f0e0d0c0b0a0908));
+}
+
+/* Each lane's own bit, in the byte that would be the mask of its half. */
+TC_INLINE tc_vec tc_lane_bits(void) {
+    return vreinterpretq_u8_u64(vdupq_n_u64(UINT64_C(0x8040201008040201)));
+}
+
+TC_INLINE tc_hits tc_lanes_before(size_t count) {
+    return vcltq_u8(tc_lane_numbers(), tc_vec_splat((uint8_t)count));
+}
+
+/* Drops the first n <= 16 bytes, and shifts in zeros: an index past the table gives zero. */
+TC_INLINE tc_vec tc_drop_bytes(tc_vec v, size_t n) {
+    return vqtbl1q_u8(v, vaddq_u8(tc_lane_numbers(), tc_vec_splat((uint8_t)n)));
+}
+
 TC_INLINE tc_vec tc_vec_load_tail(const uint8_t *p, size_t n) {
-    tc_vec lanes = tc_vec_from_words(UINT64_C(0x0706050403020100), UINT64_C(0x0f0e0d0c0b0a0908));
-    return vqtbl1q_u8(tc_vec_load(p + n - 16), vaddq_u8(lanes, tc_vec_splat((uint8_t)(16 - n))));
+    return tc_drop_bytes(tc_vec_load(p + n - 16), 16 - n);
 }
 
 TC_INLINE tc_vec tc_vec_lookup(const uint8_t table[16], tc_vec v) {
@@ -41,13 +58,14 @@ TC_INLINE tc_hits tc_hits_or(tc_hits a, tc_hits b) { return vorrq_u8(a, b); }
 
 /* Each lane keeps its own bit of a byte, and three pairwise sums gather them. */
 TC_INLINE uint64_t tc_hits_mask(tc_hits hits) {
-    tc_vec bits = vandq_u8(hits, vreinterpretq_u8_u64(vdupq_n_u64(UINT64_C(0x8040201008040201))));
+    tc_vec bits = vandq_u8(hits, tc_lane_bits());
     bits = vpaddq_u8(bits, bits);
     bits = vpaddq_u8(bits, bits);
     return vgetq_lane_u16(vreinterpretq_u16_u8(vpaddq_u8(bits, bits)), 0);
 }
 
 TC_INLINE uint64_t tc_vec_high(tc_vec v) { return tc_hits_mask(vcltzq_s8(vreinterpretq_s8_u8(v))); }
+TC_INLINE bool tc_vec_is_ascii(tc_vec v) { return vmaxvq_u8(v) < 0x80; }
 
 /* Eight code points, saturated to bytes. */
 TC_INLINE uint8x8_t tc_narrow_half(const uint8_t *p, int width) {

@@ -81,6 +81,11 @@ TC_OUTLINE tc_vec tc_vec_load_partial(const uint8_t *p, size_t n) {
 TC_INLINE tc_vec tc_vec_load_words(const uint8_t *p, size_t n) { return tc_vec_load_tail(p, n); }
 #endif
 
+#ifndef TC_ISA_NEON
+/* NEON has its own, since a mask costs it several instructions. */
+TC_INLINE bool tc_vec_is_ascii(tc_vec v) { return !tc_vec_high(v); }
+#endif
+
 /* The bytes from p, with zeros in place of those at `end` and after. */
 TC_INLINE tc_vec tc_vec_load_until(const uint8_t *p, const uint8_t *end) {
     if (tc_likely(end - p >= TC_VEC_SIZE)) return tc_vec_load(p);

@@ -58,6 +58,42 @@ TC_INLINE void tc_digits_store(uint8_t *p, tc_digits digits, size_t skipped) {
 TC_INLINE uint64_t tc_digits_nonzero(tc_digits digits) {
     return (uint32_t)_mm_movemask_epi8(_mm_cmpgt_epi8(digits, tc_load128(tc_digit_factors[4])));
 }
+#elif defined(TC_ISA_NEON)
+typedef tc_vec tc_digits;
+
+/* Splits each value below 10^8 into four bytes below 100, the last digits first. Adding a multiple
+ * of a quotient takes it out of the lower half of a lane and puts it in the upper. */
+TC_INLINE tc_vec tc_digit_pairs(uint32x4_t values) {
+    /* These multiplications keep the product's top half, doubled: 2^40 / 10^4, and 2^19 / 100. */
+    int32x4_t eights = vreinterpretq_s32_u32(values);
+    int32x4_t leading = vshrq_n_s32(vqdmulhq_n_s32(eights, 109951163), 9);
+    int16x8_t fours = vreinterpretq_s16_s32(vmlaq_n_s32(eights, leading, (1 << 16) - 10000));
+    int16x8_t hundreds = vshrq_n_s16(vqdmulhq_n_s16(fours, 5243), 4);
+    return vreinterpretq_u8_u16(
+        vmlaq_n_u16(vreinterpretq_u16_s16(fours), vreinterpretq_u16_s16(hundreds), (1 << 8) - 100));
+}
+
+/* The digits of two values in the order of reading, from their pairs. */
+TC_INLINE tc_vec tc_split_pairs(uint16x8_t pairs) {
+    int16x8_t tens = vqdmulhq_n_s16(vreinterpretq_s16_u16(pairs), 3277); /* 2^15 / 10 */
+    return vrev64q_u8(
+        vreinterpretq_u8_u16(vmlaq_n_u16(pairs, vreinterpretq_u16_s16(tens), (1 << 8) - 10)));
+}
+
+TC_INLINE tc_digits tc_sixteen_digits(uint64_t value) {
+    uint64x2_t halves = vdupq_n_u64(value / TC_1E8 | value % TC_1E8 << 32);
+    tc_vec pairs = tc_digit_pairs(vreinterpretq_u32_u64(halves));
+    return vorrq_u8(tc_split_pairs(vmovl_u8(vget_low_u8(pairs))), tc_vec_splat('0'));
+}
+
+TC_INLINE void tc_digits_store(uint8_t *p, tc_digits digits, size_t skipped) {
+    bool whole = __builtin_constant_p(skipped) && skipped == 0;
+    tc_vec_store(p, whole ? digits : tc_drop_bytes(digits, skipped));
+}
+
+TC_INLINE uint64_t tc_digits_nonzero(tc_digits digits) {
+    return tc_hits_mask(vcgtq_u8(digits, tc_vec_splat('0')));
+}
 #else
 typedef struct {
     uint8_t text[32];

@@ -4,21 +4,6 @@
 
 #include "text/float_format.h"
 
-#define TC_FLOAT_BATCHES
-
-typedef struct {
-    /* tc_float_layouts picks the last four by their place after the sixteen digits. The first is
-     * what turns any of those digits into its character. */
-    uint8_t digit_base, last_digit, zero, point, minus;
-    uint8_t layout;
-    uint16_t size; /* 0 for a value that is not in the everyday range */
-} tc_float_parts;
-
-typedef struct {
-    uint8_t digits[TC_FLOAT_BATCH][16];
-    tc_float_parts parts[TC_FLOAT_BATCH];
-} tc_float_batch;
-
 TC_INLINE tc_vec tc_each64(uint64_t value) { return _mm256_set1_epi64x((long long)value); }
 
 /* tc_eight_digits in each lane. */
@@ -122,14 +107,6 @@ TC_INLINE void tc_prepare_four_floats(tc_float_batch *batch, size_t first, const
     odds = _mm256_unpackhi_epi64(high, low);
     tc_vec_store(batch->digits[first], _mm256_permute2x128_si256(evens, odds, 0x20));
     tc_vec_store(batch->digits[first + 2], _mm256_permute2x128_si256(evens, odds, 0x31));
-}
-
-/* `count` <= TC_FLOAT_BATCH. */
-TC_INLINE void tc_float_batch_prepare(tc_float_batch *batch, const double *values, size_t count) {
-    double rest[4] = {0};
-    for (size_t i = 0; i < count % 4; i++) rest[i] = values[count / 4 * 4 + i];
-    for (size_t i = 0; i < count; i += 4)
-        tc_prepare_four_floats(batch, i, i + 4 <= count ? values + i : rest);
 }
 
 /* What tc_format_everyday_double gives for value `index`. A shuffle reaches only sixteen bytes, and

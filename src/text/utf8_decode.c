@@ -1,7 +1,16 @@
 /* UTF-8 to code points. Compiled once for each instruction set. */
-#include "text/utf8.h"
+#include "text/utf8_check.h"
 #include "text/utf8_lanes.h"
 
+#ifdef TC_ISA_NEON
+/* Masks are costly here, so validation is by tables. */
+tc_utf8_extent tc_utf8_measure(const uint8_t *text, size_t size) {
+    size_t rest = size % TC_VEC_SIZE;
+    return tc_utf8_measure_with(text, size,
+                                size > rest ? tc_vec_load_tail(text + (size - rest), rest)
+                                            : tc_vec_load_partial(text, size));
+}
+#else
 TC_INLINE uint64_t at_least(tc_vec v, uint8_t byte) {
     return tc_hits_mask(tc_vec_below(v, byte)) ^ tc_first_lanes(TC_VEC_SIZE);
 }
@@ -49,6 +58,7 @@ tc_utf8_extent tc_utf8_measure(const uint8_t *text, size_t size) {
     if (past_latin1) return (tc_utf8_extent){count, past_bmp ? 0x10ffff : 0xffff};
     return (tc_utf8_extent){count, any_lead ? 0xff : 0x7f};
 }
+#endif
 
 TC_INLINE uint8_t *put(uint8_t *to, uint32_t point, int width) {
     if (width == 1)
@@ -64,7 +74,8 @@ TC_INLINE void decode(uint8_t *to, size_t count, const uint8_t *p, const uint8_t
     const uint8_t *to_end = to + count * (size_t)width;
     const ptrdiff_t wide_vector = (ptrdiff_t)width * TC_VEC_SIZE;
     while (p < end && to < to_end) {
-        if (end - p >= TC_VEC_SIZE && to_end - to >= wide_vector && !tc_vec_high(tc_vec_load(p))) {
+        if (end - p >= TC_VEC_SIZE && to_end - to >= wide_vector &&
+            tc_vec_is_ascii(tc_vec_load(p))) {
             if (width == 1)
                 tc_vec_store(to, tc_vec_load(p));
             else

@@ -30,6 +30,14 @@ TC_INLINE uint8_t *put_point(uint8_t *out, uint32_t point, spelling how) {
     return tc_escape_put_unit(out, 0xdc00 | (point & 0x3ff));
 }
 
+TC_INLINE uint8_t *encode_singly(uint8_t *out, tc_points *points, int width, spelling how) {
+    const uint8_t *p = points->at, *end = points->end;
+    for (; p < end && tc_likely(!tc_is_surrogate(tc_point_at(p, width))); p += width)
+        out = put_point(out, tc_point_at(p, width), how);
+    points->at = p;
+    return out;
+}
+
 #ifdef TC_UTF8_BLOCKS
 /* Whole vectors of ASCII that needs no escape. */
 TC_INLINE const uint8_t *copy_plain_run(uint8_t **out, const uint8_t *p, const uint8_t *end,
@@ -38,6 +46,25 @@ TC_INLINE const uint8_t *copy_plain_run(uint8_t **out, const uint8_t *p, const u
     for (; end - p >= stride && copy_plain(*out, p, TC_VEC_SIZE, width, how) == TC_VEC_SIZE;
          p += stride)
         *out += TC_VEC_SIZE;
+    return p;
+}
+
+/* Text that is nearly all ASCII. Where blocks are costly, a lone exception does not end the run. */
+TC_INLINE const uint8_t *copy_sparse_run(uint8_t **out, const uint8_t *p, const uint8_t *end,
+                                         int width, spelling how) {
+    p = copy_plain_run(out, p, end, width, how);
+#ifdef TC_UTF8_COSTLY_BLOCKS
+    while (end - p >= (ptrdiff_t)width * TC_VEC_SIZE) {
+        size_t plain = copy_plain(*out, p, TC_VEC_SIZE, width, how);
+        *out += plain;
+        p += plain * (size_t)width;
+        uint32_t point = tc_point_at(p, width);
+        if (tc_unlikely(tc_is_surrogate(point))) break;
+        *out = put_point(*out, point, how);
+        const uint8_t *after = p + width;
+        if ((p = copy_plain_run(out, after, end, width, how)) == after) break;
+    }
+#endif
     return p;
 }
 
@@ -53,7 +80,7 @@ TC_INLINE uint8_t *encode_blocks(uint8_t *out, tc_points *points, int width, spe
             if (tc_likely(!(stops = tc_block_to_utf8(&out, p, block, width, how == ESCAPED)))) {
                 p += block * step;
                 if (left >= LONG_TEXT && out == start + block)
-                    p = copy_plain_run(&out, p, end, width, how);
+                    p = copy_sparse_run(&out, p, end, width, how);
                 continue;
             }
         } else if (tc_likely(!(stops = tc_block_to_utf8(&out, p, left, width, how == ESCAPED)))) {
@@ -61,6 +88,15 @@ TC_INLINE uint8_t *encode_blocks(uint8_t *out, tc_points *points, int width, spe
             break;
         }
         p += tc_trailing_zeros(stops) * step;
+#ifdef TC_UTF8_COSTLY_BLOCKS
+        /* Amid many escapes, each would cost a block of its own. */
+        if (how == ESCAPED && tc_count_ones(stops) > 2) {
+            tc_points some = {p, p + tc_min((size_t)(end - p), block * step), width};
+            out = encode_singly(out, &some, width, how);
+            if ((p = some.at) < some.end) break;
+            continue;
+        }
+#endif
         uint32_t point = tc_point_at(p, width);
         if (tc_unlikely(point >= 0x80)) break;
         out = tc_escape_put(out, point);
@@ -72,6 +108,10 @@ TC_INLINE uint8_t *encode_blocks(uint8_t *out, tc_points *points, int width, spe
 #endif
 
 TC_INLINE uint8_t *encode(uint8_t *out, tc_points *points, int width, spelling how) {
+#ifdef TC_UTF8_COSTLY_BLOCKS
+    if (points->end - points->at <= (width == 1 ? 3 : 4 * width))
+        return encode_singly(out, points, width, how);
+#endif
 #ifdef TC_UTF8_BLOCKS
     if (how != ASCII_ONLY) return encode_blocks(out, points, width, how);
 #endif

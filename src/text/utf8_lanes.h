@@ -9,6 +9,9 @@
  *   tc_block_from_utf8(&to, to_end, &p, end, width)   decodes the sequences that start in one
  *                                            block, skipping leading continuation bytes; false
  *                                            if it cannot here
+ *
+ * One whose block takes as many instructions as several code points do singly also defines
+ * TC_UTF8_COSTLY_BLOCKS. Its mask has a bit for every such point of the block.
  */
 #ifndef TC_TEXT_UTF8_LANES_H
 #define TC_TEXT_UTF8_LANES_H
@@ -17,6 +20,8 @@
 #include "text/utf8_avx512.h"
 #elif defined(TC_ISA_AVX2)
 #include "text/utf8_avx2.h"
+#elif defined(TC_ISA_NEON)
+#include "text/utf8_neon.h"
 #endif
 
 #endif

@@ -3,6 +3,7 @@
 # the target's gcc, and `meson`, `ninja` and a `python` with pip on the PATH.
 #
 # Usage: tools/cross.sh aarch64|s390x kernels            the text kernels, on generated input
+#        tools/cross.sh aarch64 counts [COMPILER...]     their instructions, NEON against portable
 #        tools/cross.sh aarch64|s390x tests [ARGS...]    pytest, on Debian's Python for that target
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -60,6 +61,11 @@ EOF
         -Dfuzzers=replay >/dev/null
 }
 
+case $cpu/$task in
+aarch64/counts) exec python bench/kernel_counts.py "$@" ;;
+*/kernels | */tests) ;;
+*) echo "the tasks are kernels, tests and, for aarch64, counts" >&2 && exit 2 ;;
+esac
 [ -x "$work/python" ] || fetch_python
 [ -f "$work/build/build.ninja" ] || configure
 if [ "$task" = kernels ]; then

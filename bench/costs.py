@@ -1,7 +1,6 @@
 """What the costliest small inputs take, and how long a long call keeps a signal waiting."""
 
 import json
-import resource
 import signal
 import subprocess
 import sys
@@ -102,6 +101,8 @@ def _status_bytes(name: str) -> int:
 
 def _measure_here(name: str, scale: int) -> None:
     """The time includes reading the error's text and notes."""
+    import resource  # Windows has none, and must be able to run the other suites
+
     resource.setrlimit(resource.RLIMIT_AS, (CAP, CAP))
     call, times, verdict = _cases()[name](scale), list[float](), "done"
     Path("/proc/self/clear_refs").write_text("5")  # resets the peak

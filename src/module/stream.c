@@ -142,9 +142,10 @@ static PyObject *stream_steps_taken(tc_stream *self, TC_UNUSED PyObject *unused)
 }
 
 static void choose_fast_path(tc_stream *self) {
-    self->guesses_lines = self->splitter->is_text && !self->path && !self->by_lines &&
-                          !self->taker && !self->decoder->plan && !self->options.format_hook &&
-                          !self->options.comments;
+    bool may_guess = self->splitter->is_text && !self->by_lines && !self->taker &&
+                     !self->decoder->plan && !self->options.format_hook && !self->options.comments;
+    self->guesses_lines = may_guess && !self->path;
+    self->guesses_ends = may_guess && self->level_count > 0 && !self->options.trailing_commas;
 }
 
 static PyObject *stream_divert(tc_stream *self, PyObject *taker) {
@@ -152,7 +153,7 @@ static PyObject *stream_divert(tc_stream *self, PyObject *taker) {
         return PyErr_Format(PyExc_TypeError, "Expected a taker of records");
     TC_LOCK(self);
     if (!is_idle(self)) return NULL;
-    self->guesses_lines = false;
+    self->guesses_lines = self->guesses_ends = false;
     Py_XSETREF(self->taker, (tc_taker *)Py_NewRef(taker));
     Py_RETURN_NONE;
 }

@@ -248,3 +248,29 @@ def test_an_array_where_records_are_expected(fmt):
     for error in reported, read_until_error(fmt, [data], type=Point)[1]:
         assert str(error).count('`at="$"`') == 1
     assert "at=" not in str(read_until_error(fmt, [fmt.encode([[1]])], type=Point, at="$")[1])
+
+
+def events_of(source, options):
+    events = []
+    try:
+        events.extend(json.load_iter(source, on_error=events.append, **options))
+    except tercel.DecodeError as error:
+        events.append(error)
+    return [(repr(each), getattr(each, "__notes__", None)) for each in events]
+
+
+@pytest.mark.parametrize("indent", [None, 1])
+def test_small_values_are_the_same_whether_or_not_their_ends_are_guessed(indent):
+    """Pieces of 200 bytes are too short for a guess, so they take the splitter's way."""
+    rng = random.Random(3)
+    for _ in range(30):
+        values = [make(rng, rng.choice([0, 0, 0, 1, 1, 1, 1, 3])) for _ in range(200)]
+        whole = {f"k{n}": value for n, value in enumerate(values)} if rng.random() < 0.5 else values
+        data = json.encode(whole, indent=indent)
+        options = {"at": "$[*]", "keys": True}
+        assert list(json.load_iter([data], **options)) == entries(whole)
+        for damaged in mutations(data, rng.random(), 20, b' \n"1x,:]}[{\xff'):
+            guessed, split = (
+                events_of(source, options) for source in ([damaged], chunked(damaged, 200))
+            )
+            assert guessed == split

@@ -21,6 +21,9 @@ typedef struct {
     const uint8_t *data;
     size_t size;
     int note;
+    /* Text only. If it is not NULL, more may follow the value, and this is set to where that
+     * starts. */
+    const uint8_t **rest;
 } tc_part;
 
 /* With `lines`, returns a list of all the messages. `plan` is NULL for untyped decoding, and

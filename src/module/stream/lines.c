@@ -84,7 +84,7 @@ static PyObject *find_matches(tc_stream *self, const uint8_t *start, const uint8
 /* Checks the line, and has its matches yielded next. Sets *error if it is a bad record. */
 static tc_outcome follow_path(tc_stream *self, const uint8_t *start, const uint8_t *end,
                               bool cut_off, PyObject **error) {
-    tc_part part = {start, (size_t)(end - start), 0};
+    tc_part part = {start, (size_t)(end - start), 0, NULL};
     tc_coder *checker = self->checker;
     PyObject *checked =
         checker->decode(&checker->options, checker->plan, (PyObject *)self->window, &part, false);

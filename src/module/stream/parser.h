@@ -83,7 +83,9 @@ typedef struct {
     tc_coder *checker;
     tc_taker *taker;
     bool yields_keys, by_lines, is_single, is_one_message;
-    bool guesses_lines; /* see decode_whole_line */
+    bool guesses_lines;   /* see decode_whole_line */
+    bool guesses_ends;    /* see decode_small_value */
+    size_t small_records; /* in a row */
 
     tc_buffer *window;
     const uint8_t *kept;

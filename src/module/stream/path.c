@@ -137,7 +137,7 @@ static PyObject *frozen(PyObject *key) {
 
 /* The key that has just been passed, by the format's decoder. */
 static PyObject *decode_key(tc_stream *self, const tc_options *options) {
-    tc_part part = {self->kept, (size_t)(self->split.at - self->kept), self->split.note};
+    tc_part part = {self->kept, (size_t)(self->split.at - self->kept), self->split.note, NULL};
     return self->decoder->decode(options, NULL, (PyObject *)self->window, &part, false);
 }
 

@@ -5,7 +5,7 @@
 #include "text/spaces.h"
 
 TC_INLINE PyObject *decode(tc_stream *self, const uint8_t *start, const uint8_t *end) {
-    tc_part part = {start, (size_t)(end - start), self->split.nested ? self->split.note : 0};
+    tc_part part = {start, (size_t)(end - start), self->split.nested ? self->split.note : 0, NULL};
     PyObject *window = (PyObject *)self->window;
     if (tc_unlikely(self->taker))
         return self->taker->take(self->taker, self->decoder, window, &part);
@@ -14,6 +14,12 @@ TC_INLINE PyObject *decode(tc_stream *self, const uint8_t *start, const uint8_t 
 
 PyObject *tc_stream_decode(tc_stream *self, const uint8_t *start, const uint8_t *end) {
     return decode(self, start, end);
+}
+
+TC_COLD static tc_outcome forgive_guess(void) {
+    if (!PyErr_ExceptionMatches(tc_errors.DecodeError)) return FAILED;
+    PyErr_Clear();
+    return GOES_ON;
 }
 
 /* The fast path for JSON Lines: if a line looks like one object or array, decoding it proves that
@@ -28,16 +34,33 @@ TC_INLINE tc_outcome decode_whole_line(tc_stream *self, PyObject **value) {
     if (!end || (size_t)(end - start) > self->max_size) return GOES_ON;
     /* In ASCII, each closing bracket is two after the one that opens it. */
     if ((end[-1] == '\r' ? end[-2] : end[-1]) != *start + 2) return GOES_ON;
-    if (tc_unlikely(!(*value = decode(self, start, end)))) {
-        if (!PyErr_ExceptionMatches(tc_errors.DecodeError)) return FAILED;
-        PyErr_Clear();
-        return GOES_ON;
-    }
+    if (tc_unlikely(!(*value = decode(self, start, end)))) return forgive_guess();
     s->at = end;
     s->resuming = false;
     tc_split_note_layout(s, TC_LAYOUT_SINGLE_LINES);
     self->messages++;
     self->record++;
+    return GOES_ON;
+}
+
+/* A guess looks this far ahead, which bounds what a wrong one costs. It is made after a streak of
+ * records of at most half that. */
+enum { GUESSED_BYTES = 1024, STREAK = 4 };
+
+/* The same for small values inside a container: decoding one finds its end. */
+TC_INLINE tc_outcome decode_small_value(tc_stream *self, PyObject **value) {
+    tc_split *s = &self->split;
+    if (s->at != self->kept || s->end - s->at < GUESSED_BYTES) return GOES_ON;
+    const uint8_t *rest = NULL;
+    tc_part part = {s->at, GUESSED_BYTES, 0, &rest};
+    *value = self->decoder->decode(&self->options, NULL, (PyObject *)self->window, &part, false);
+    if (tc_unlikely(!*value)) return forgive_guess();
+    if (tc_unlikely(!rest || (*rest != ',' && *rest != '}' && *rest != ']'))) {
+        Py_CLEAR(*value);
+        return GOES_ON;
+    }
+    while (tc_is_space(rest[-1])) rest--;
+    s->at = rest;
     return GOES_ON;
 }
 
@@ -178,8 +201,7 @@ static PyObject *paired_with_key(const tc_stream *self, PyObject *value) {
     return pair;
 }
 
-tc_outcome tc_stream_pass_record(tc_stream *self, PyObject **value) {
-    tc_split *s = &self->split;
+TC_INLINE tc_outcome split_and_decode(tc_stream *self, PyObject **value) {
     bool too_large;
     tc_split_status status = pass_bounded(self, &too_large);
     if (tc_unlikely(too_large)) return refuse_size(self, status != TC_SPLIT_MORE);
@@ -187,7 +209,22 @@ tc_outcome tc_stream_pass_record(tc_stream *self, PyObject **value) {
     const uint8_t *end = end_of_record(self);
     if (tc_unlikely(status == TC_SPLIT_REFUSED))
         return reject(self, tc_stream_malformed(self, self->kept, end), end);
-    if (tc_unlikely(!(*value = decode(self, self->kept, end)))) return refuse_content(self, end);
+    return tc_likely(*value = decode(self, self->kept, end)) ? GOES_ON : refuse_content(self, end);
+}
+
+tc_outcome tc_stream_pass_record(tc_stream *self, PyObject **value) {
+    tc_split *s = &self->split;
+    if (self->guesses_ends && self->small_records >= STREAK && self->max_size >= GUESSED_BYTES &&
+        decode_small_value(self, value) == FAILED)
+        return FAILED;
+    if (!*value) {
+        tc_outcome outcome = split_and_decode(self, value);
+        if (tc_unlikely(!*value)) {
+            if (outcome == GOES_ON) self->small_records = 0;
+            return outcome;
+        }
+        self->small_records = s->at - self->kept > GUESSED_BYTES / 2 ? 0 : self->small_records + 1;
+    }
     if (self->yields_keys && !(*value = paired_with_key(self, *value))) return FAILED;
     s->resuming = false;
     tc_stream_end_value(self);

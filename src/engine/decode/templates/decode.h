@@ -83,8 +83,13 @@ TC_INLINE PyObject *tc_decode(const tc_options *options, PyObject *plan, PyObjec
         if (tc_likely(tc_read_start(&r) == 0)) result = decode_input(&r, plan, part, lines);
         if (tc_likely(result || (plan && tc_typed_read_through(&r.d))) &&
             tc_unlikely(!tc_read_done(&r, &r.d.at))) {
-            Py_CLEAR(result);
-            tc_decoder_malformed_as(&r.d, r.d.at, r.d.at + TC_READS_TEXT, "trailing characters");
+            if (TC_READS_TEXT && part && part->rest) {
+                *part->rest = r.d.at;
+            } else {
+                Py_CLEAR(result);
+                tc_decoder_malformed_as(&r.d, r.d.at, r.d.at + TC_READS_TEXT,
+                                        "trailing characters");
+            }
         }
         if (plan) result = tc_typed_close(&r.d, result, text);
         tc_decoder_close(&r.d);

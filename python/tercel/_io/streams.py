@@ -23,7 +23,7 @@ def interface_of(format: str) -> dict[str, Any]:
     native = formats[format]
     names = {name: each for name, each in vars(native).items() if name[0] != "_" and callable(each)}
     for function in _stream_functions(native):
-        function.__doc__ = getattr(native, "_docstring", str)(function.__name__)
+        function.__doc__ = native._docstring(function.__name__)
         names[function.__name__] = function
     return names
 

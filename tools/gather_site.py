@@ -13,8 +13,6 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[1]
 SETTINGS = tomllib.loads((ROOT / "zensical.toml").read_text("utf-8"))["project"]
-# What pages use or link to, apart from other pages.
-ASSETS = ["docs/site.css", "docs/speed.svg", "examples/shop.py", "LICENSE"]
 # Their Encoder and Decoder inherit their methods from private classes.
 FORMATS = ["tercel.json", "tercel.msgpack", "tercel.cbor", "tercel.bson", "tercel.bon8"]
 
@@ -28,8 +26,12 @@ def listed_pages(entry: Any = SETTINGS["nav"]) -> Iterator[str]:
 
 
 def reference_page(module: str) -> str:
-    options = "    options:\n      inherited_members: true\n" if module in FORMATS else ""
-    return f"---\ntitle: {module}\n---\n\n::: {module}\n{options}"
+    options = {
+        "inherited_members": module in FORMATS,
+        # orjson's flags have no docstrings of their own.
+        "show_if_no_docstring": module == "tercel.compat.orjson",
+    }
+    return f"---\ntitle: {module}\n---\n\n::: {module}\n    options: {options}\n"
 
 
 def manual_page(name: str) -> str:
@@ -40,18 +42,29 @@ def manual_page(name: str) -> str:
     return re.sub(r"^\|.*", lambda row: row[0].replace(r"\|", "|"), text, flags=re.MULTILINE)
 
 
+def linked_files(page: Path) -> list[Path]:
+    """What the page shows or links to in the project, whether or not it exists."""
+    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
+    targets = re.findall(r"\]\((?!\w+:|#)([^)#]+)", prose)
+    return [(page.parent / target).resolve() for target in targets]
+
+
 def main() -> None:
+    files = {name: (ROOT / name).read_bytes() for name in SETTINGS["extra_css"]}
+    for name in listed_pages():
+        if name.startswith("reference/"):
+            files[name] = reference_page(Path(name).stem).encode()
+            continue
+        files[name] = manual_page(name).encode()
+        # Zensical checks links to pages. A link to any other missing file fails here.
+        for path in linked_files(ROOT / name):
+            if path.suffix != ".md":
+                files[path.relative_to(ROOT).as_posix()] = path.read_bytes()
     folder = ROOT / SETTINGS["docs_dir"]
     shutil.rmtree(folder, ignore_errors=True)
-    for name in [*listed_pages(), *ASSETS]:
-        target = folder / name
-        target.parent.mkdir(parents=True, exist_ok=True)
-        if name in ASSETS:
-            shutil.copyfile(ROOT / name, target)
-        elif name.startswith("reference/"):
-            target.write_text(reference_page(target.stem), "utf-8")
-        else:
-            target.write_text(manual_page(name), "utf-8")
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
 
 
 if __name__ == "__main__":

@@ -18,11 +18,12 @@ USERS_PAGES = [page for page in PAGES if page.name != "architecture.md"]
 MODULES = {"attrs": "attr", "pymongo": "bson", "pyyaml": "yaml", "backports.zstd": "backports"}
 MODULES["djangorestframework"] = "rest_framework"
 # What a page's shell commands import, where a skip could not come from the ImportError.
-COMMANDS_NEED = {"tutorial.md": "yaml", "data-pipeline.md": "pyarrow"}
+COMMANDS_NEED = {"tutorial.md": "yaml", "data-pipeline.md": "pyarrow", "cli.md": "pyarrow"}
 
 runner = runpy.run_path(str(ROOT / "tools/run_examples.py"))
 blocks, run_page = runner["blocks"], runner["run_page"]
-NAVIGATION = list(runpy.run_path(str(ROOT / "tools/gather_site.py"))["listed_pages"]())
+site = runpy.run_path(str(ROOT / "tools/gather_site.py"))
+NAVIGATION = list(site["listed_pages"]())
 
 
 def each_of(pages):
@@ -110,9 +111,7 @@ def test_no_example_hides_in_a_block_that_is_not_run(page):
 @each_of([*PAGES, ROOT / "CONTRIBUTING.md"])
 def test_links_within_the_project(page):
     """`make docs` checks the anchors too."""
-    prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.DOTALL)
-    targets = re.findall(r"\]\((?!\w+:|#)([^)#]+)", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert [path for path in site["linked_files"](page) if not path.exists()] == []
 
 
 @each_of(USERS_PAGES)

@@ -1,4 +1,11 @@
 cc = meson.get_compiler('c')
+if cc.get_id() == 'msvc'
+  error(
+    'tercel cannot be built with MSVC, which lacks the attributes and builtins that it uses.',
+    'In the Visual Studio Installer, add "C++ Clang Compiler for Windows", or install LLVM.',
+    'Then set the environment variable CC to clang-cl, and build again.',
+  )
+endif
 
 # The vector instruction sets of this family of processors, slowest first, with the features that
 # simd/isa.c checks for each. Every processor of the family has `baseline`, so that is the set of
@@ -51,8 +58,14 @@ flags += cc.get_supported_arguments(
   '-fno-plt',
   '-fno-strict-aliasing',
   # Packing a token's fields into vector registers keeps them out of the ordinary ones.
-  '-fno-tree-slp-vectorize',
+  cc.get_id() == 'clang-cl' ? '/clang:-fno-slp-vectorize' : '-fno-tree-slp-vectorize',
 )
+if host_machine.system() == 'windows'
+  # Microsoft's headers would call standard functions such as getenv deprecated.
+  flags += '-D_CRT_SECURE_NO_WARNINGS'
+  # CPython's private headers include windows.h, whose parts for graphics take names like PATTERN.
+  flags += ['-DNOGDI', '-DNOUSER', '-DNOMINMAX']
+endif
 
 config = configuration_data()
 config.set_quoted('TC_VERSION', meson.project_version())
@@ -83,7 +96,7 @@ dependencies = [python.dependency(include_type: 'system'), dependency('threads')
 # A shared unit serves more than one set, so it calls the chosen kernels: see simd/isa.h.
 shared = ['-DTC_SHARED_UNIT']
 # ccache would not cache a unit that uses a precompiled header.
-precompiled = 'ccache' in ' '.join(cc.cmd_array()) ? [] : ['cpy/precompiled.h']
+precompiled = 'ccache' in ' '.join(cc.cmd_array()) ? [] : ['cpy/precompiled/common.h']
 # Few processors lack AVX2. The copies that only they run build in half the time at this level, and
 # take about a tenth more instructions.
 modest = get_option('optimization') in ['2', '3'] ? ['optimization=1'] : []

@@ -322,7 +322,7 @@ static PyObject *read_map_header(unpacker *self, TC_UNUSED PyObject *unused) {
     return require(self, TC_READ_MAP_HEADER);
 }
 
-static PyObject *tell(unpacker *self, TC_UNUSED PyObject *unused) {
+static PyObject *bytes_used(unpacker *self, TC_UNUSED PyObject *unused) {
     TC_LOCK(self);
     return PyLong_FromUnsignedLongLong(self->s.offset + self->s.head_size);
 }
@@ -375,7 +375,7 @@ static PyMethodDef methods[] = {
     {"read_map_header", TC_METHOD(read_map_header), METH_NOARGS, TC_DOC_Unpacker_read_map_header},
     {"read_bytes", TC_METHOD(read_bytes), METH_FASTCALL | METH_KEYWORDS,
      TC_DOC_Unpacker_read_bytes},
-    {"tell", TC_METHOD(tell), METH_NOARGS, TC_DOC_Unpacker_tell},
+    {"tell", TC_METHOD(bytes_used), METH_NOARGS, TC_DOC_Unpacker_tell},
     {NULL, NULL, 0, NULL},
 };
 

@@ -54,7 +54,9 @@ def _module(format: str) -> Any:
 
 
 def _full_name(filesystem: Any, path: str) -> str:
-    return path if isinstance(filesystem, LocalFileSystem) else filesystem.unstrip_protocol(path)
+    if isinstance(filesystem, LocalFileSystem):
+        return path.replace("/", os.sep)  # fsspec writes slashes on Windows too
+    return str(filesystem.unstrip_protocol(path))
 
 
 def _followed(filesystem: Any, name: str, info: Any) -> Any:

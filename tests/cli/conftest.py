@@ -65,7 +65,9 @@ def cli(tmp_path, monkeypatch):
         buffers = {"stdin": io.BytesIO(stdin)}
         for name in ("stdout", "stderr"):
             buffers[name] = Screen() if name in terminal else io.BytesIO()
-        streams = {name: io.TextIOWrapper(each, "utf-8") for name, each in buffers.items()}
+        streams = {
+            name: io.TextIOWrapper(each, "utf-8", newline="") for name, each in buffers.items()
+        }
         with monkeypatch.context() as patch:
             for name, stream in streams.items():
                 patch.setattr(sys, name, stream)

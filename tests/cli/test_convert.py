@@ -211,8 +211,9 @@ def test_onto_itself_keeping_permissions(cli):
     path = Path("a.jsonl")
     path.write_bytes(LINES.replace(b":", b": ") * 3000)
     path.chmod(0o640)
+    mode = path.stat().st_mode
     cli("convert", "a.jsonl", "a.jsonl")
-    assert (path.read_bytes(), path.stat().st_mode & 0o777) == (LINES * 3000, 0o640)
+    assert (path.read_bytes(), path.stat().st_mode) == (LINES * 3000, mode)
 
 
 @pytest.mark.parametrize("name", ["jsonl", "toml"])

@@ -1,17 +1,18 @@
 """What takes a process of its own: pipes, signals and memory."""
 
 import os
-import select
 import signal
 import subprocess
 import sys
+import threading
 import time
 from pathlib import Path
 
 import pytest
 
 import tercel
-from support.child import UNDER_ASAN, run_code
+from support.child import run_code
+from support.system import ON_WINDOWS, measures_resident
 
 
 def start(*arguments, **options):
@@ -25,14 +26,16 @@ def start(*arguments, **options):
 def test_a_live_pipe_that_then_closes(command):
     with start(*command) as child:
         child.stdin.write('"é"\n'.encode())
-        assert select.select([child.stdout], [], [], 60)[0]
+        (watchdog := threading.Timer(60, child.kill)).start()
         assert child.stdout.read(100) == '"é"\n'.encode()
+        watchdog.cancel()
         child.stdout.close()
         child.stdin.write(b"2\n")
         child.stdin.close()
         assert (child.stderr.read(), child.wait(60)) == (b"", 141)
 
 
+@pytest.mark.skipif(ON_WINDOWS, reason="Windows sends no signals")
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_an_interruption_leaves_the_old_file(tmp_path, number):
     target = tmp_path / "out.cbor"
@@ -53,23 +56,22 @@ def test_an_interruption_leaves_the_old_file(tmp_path, number):
 def test_a_full_disk():
     with open("/dev/full", "wb") as full, start("show", "-", stdout=full) as child:
         _, err = child.communicate(b"1", timeout=60)
-    assert (err, child.returncode) == (b"tercel: error: No space left on device\n", 2)
+    assert (err.splitlines(), child.returncode) == ([b"tercel: error: No space left on device"], 2)
 
 
-@pytest.mark.skipif(UNDER_ASAN or sys.platform != "linux", reason="measures resident memory")
+@measures_resident
 def test_records_stream(tmp_path):
     with open(tmp_path / "a.jsonl", "wb") as file:
         file.writelines([b'{"text": "%s"}\n' % (b"x" * 4000)] * 10_000)
     grown = run_code(f"""
 import os
-def peak():
-    return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) >> 10
+from support.system import peak_resident_bytes as peak
 before = peak()
 from tercel._cli import main
 os.chdir({str(tmp_path)!r})
 for pair in ("a.jsonl", "b.cbor"), ("b.cbor", "c.json"), ("c.json", "d.bson"):
     assert main(["convert", *pair]) == 0
-print(peak() - before)
+print((peak() - before) >> 20)
 """)
     assert (tmp_path / "d.bson").stat().st_size > 40e6
     assert int(grown) < 30

@@ -60,6 +60,8 @@ def test_controls_in_data_are_escaped(cli, command):
 
 def test_controls_in_messages_are_escaped(cli):
     name = f"{HOSTILE}\n.jsonl"
+    if sys.platform == "win32":  # which allows none of the first controls in a name
+        name = re.sub("[\0-\x1f]", "", name)
     Path(name).write_text(json.dumps({"name": "a", "role": HOSTILE, HOSTILE: math.nan}))
     for result in [
         cli("check", name, "--type", "models:User", status=1),
@@ -130,7 +132,7 @@ def test_help_and_version(cli):
 
 def test_progress(cli, monkeypatch):
     pytest.importorskip("rich")
-    Path("[a].jsonl").write_text("{}\n")
+    Path("[a].jsonl").write_bytes(b"{}\n")
     command = ("convert", "[a].jsonl", "b.cbor")
     assert cli(*command, terminal=["stderr"]).err == ""
     monkeypatch.setattr(terminal, "PROGRESS_DELAY", 0)

@@ -3,11 +3,13 @@
 import sys
 import threading
 from collections import OrderedDict, deque
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
 import tercel
 from support.child import call_in_child
+from support.system import UNDER_ASAN
 from support.values import nested
 
 LIMIT = 1024
@@ -145,6 +147,21 @@ def exhaust_the_stack(fmt):
         thread.join()
     assert len(outcomes) == 2 * len(calls)
     assert all(isinstance(outcome, RecursionError) for outcome in outcomes[:2])
+
+
+def reach_the_limit_on_a_megabyte(fmt):
+    def round_trip(kind):
+        message = fmt.deep_message(LIMIT, kind)
+        return depth_of(fmt.decode(fmt.encode(fmt.decode(message))))
+
+    threading.stack_size(1 << 20)
+    with ThreadPoolExecutor(1) as pool:
+        assert list(pool.map(round_trip, [list, dict])) == [LIMIT, LIMIT]
+
+
+@pytest.mark.skipif(UNDER_ASAN, reason="ASan's frames are larger")
+def test_the_default_stack_of_windows_is_enough(fmt):
+    call_in_child(reach_the_limit_on_a_megabyte, fmt, memory_mib=4096)
 
 
 def test_the_c_stack_never_overflows(fmt):

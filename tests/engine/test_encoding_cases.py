@@ -2,7 +2,6 @@
 
 import dataclasses
 import io
-import signal
 from collections import ChainMap, OrderedDict, UserDict
 from datetime import UTC, date, datetime, time, timedelta
 from decimal import Decimal
@@ -14,6 +13,7 @@ import pytest
 
 import tercel
 from support.child import call_in_child
+from support.system import alarm
 from tercel import EncodeError
 from tercel.compat import json as compat_json
 from tercel.compat import orjson as compat_orjson
@@ -155,17 +155,15 @@ def interrupt_endless_calls():
     def handler(*_):
         raise raised
 
-    signal.signal(signal.SIGVTALRM, handler)
     endless = [[[0] * 10**4] * 10**4] * 10**4
     encoders = [tercel.json.encode, tercel.cbor.encode, tercel.to_builtins]
     for encode in [*encoders, compat_orjson.dumps, compat_json.dumps]:
         for raised in KeyboardInterrupt, ValueError:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
-            with pytest.raises(raised):
+            with alarm(handler, of_cpu_time=True) as start, pytest.raises(raised):
+                start(0.01)
                 encode(endless)
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="it needs an interval timer")
 def test_a_signal_ends_a_call_that_would_take_hours():
     call_in_child(interrupt_endless_calls, memory_mib=2048)
 

@@ -9,6 +9,7 @@ import pytest
 import tercel
 from support.child import call_in_child, run_code, run_python
 from support.formats import FORMATS
+from support.system import FREE_THREADED
 from support.values import rich_values
 
 INFO = tercel.build_info()
@@ -17,7 +18,7 @@ INFO = tercel.build_info()
 def test_this_run_uses_what_the_environment_asks_for():
     wanted, available = os.environ.get("TERCEL_SIMD"), INFO["simd_available"]
     assert INFO["simd"] == (available[0] if wanted == "portable" else wanted or available[-1])
-    known = sys.version_info[:2] == (3, 14) if "t" in sys.abiflags else sys.version_info < (3, 16)
+    known = sys.version_info[:2] == (3, 14) if FREE_THREADED else sys.version_info < (3, 16)
     assert INFO["internals"] == (known and os.environ.get("TERCEL_INTERNALS") != "0")
     assert INFO["version"] == tercel.__version__
 

@@ -4,8 +4,9 @@ which overwrites freed memory and guards the ends of blocks. Tests that start a 
 
 import pytest
 
-from support.child import UNDER_ASAN, run_python
+from support.child import run_python
 from support.shared import ROOT
+from support.system import UNDER_ASAN
 
 HAZARDS = {
     "cycles": ["engine/test_depth.py::test_cycles"],

@@ -6,12 +6,14 @@ import random
 import signal
 import sys
 from contextlib import suppress
+from functools import partial
 
 import pytest
 
 from support.child import call_in_child
 from support.formats import BY_NAME, FORMATS
 from support.long_calls import format_calls, other_calls
+from support.system import alarm
 from support.workloads import workload
 
 each_workload = pytest.mark.parametrize("fmt", [*FORMATS, None], ids=[*BY_NAME, "objects"])
@@ -85,20 +87,15 @@ def test_an_interrupt_in_any_python_function_arrives(fmt):
 def interrupt_by_timer(fmt):
     """A real signal also reaches the places where C looks for one."""
     interrupter, rng, tried = Interrupter(), random.Random(1), 0
-    signal.signal(signal.SIGALRM, interrupter.interrupt)
-
-    def arm():
-        signal.setitimer(signal.ITIMER_REAL, 10 ** rng.uniform(-5.5, -3.5))
-
-    for name, call in warmed(fmt):
-        for _ in range(20):
-            assert not interrupter.loses(call, arm), name
-            tried += interrupter.has_raised
-    signal.setitimer(signal.ITIMER_REAL, 0)
+    with alarm(interrupter.interrupt) as start:
+        for name, call in warmed(fmt):
+            for _ in range(20):
+                arm = partial(start, 10 ** rng.uniform(-5.5, -3.5))
+                assert not interrupter.loses(call, arm), name
+                tried += interrupter.has_raised
     assert tried > 0
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs an interval timer")
 @each_workload
 def test_a_signal_at_any_moment_arrives(fmt):
     call_in_child(interrupt_by_timer, fmt)

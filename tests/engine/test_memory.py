@@ -3,7 +3,6 @@
 import ctypes
 import os
 import random
-import resource
 import sys
 import tracemalloc
 from functools import partial
@@ -12,22 +11,29 @@ from pathlib import Path
 import pytest
 
 import tercel
-from support.allocator import Allocator, compile_allocator, repeat
-from support.child import UNDER_ASAN, call_in_child, resident_bytes
+from support.allocator import Allocator, repeat
+from support.child import call_in_child
 from support.formats import BY_NAME, FORMATS
+from support.system import (
+    FREE_THREADED,
+    MEASURES_RESIDENT,
+    UNDER_ASAN,
+    compile_library,
+    measures_resident,
+    resident_bytes,
+)
 from support.typed_cases import portrait
 from support.workloads import workload
 
 # `make leaks` asks for 100,000.
 CALLS = int(os.environ.get("TERCEL_LEAK_CALLS", "60"))
-MEASURES_RESIDENT = sys.platform == "linux" and not UNDER_ASAN
 
 each_workload = pytest.mark.parametrize("fmt", [*FORMATS, None], ids=[*BY_NAME, "objects"])
 
 
 @pytest.fixture(scope="module")
 def library(tmp_path_factory):
-    return compile_allocator(tmp_path_factory.mktemp("allocator"))
+    return compile_library("allocator", tmp_path_factory.mktemp("allocator"))
 
 
 def attempt(call):
@@ -167,7 +173,7 @@ def fail_each_allocation(library, fmt):
 
 
 @pytest.mark.skipif(
-    "t" in sys.abiflags, reason="free-threaded CPython 3.14 crashes in PyList_New without memory"
+    FREE_THREADED, reason="free-threaded CPython 3.14 crashes in PyList_New without memory"
 )
 @each_workload
 def test_allocation_failure(library, fmt):
@@ -186,6 +192,8 @@ def refuse_pages(fmt):
         calls.append(partial(buffer.resize, len(blob)))
         calls.append(partial(encoder.encode_into, {"v": blob}, buffer, -1))
 
+    import resource
+
     limits = resource.getrlimit(resource.RLIMIT_AS)
     mapped = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_AS, (mapped + (4 << 20), limits[1]))
@@ -201,8 +209,8 @@ def refuse_pages(fmt):
         assert bytes(buffer) == b"abc" + message
 
 
-@pytest.mark.skipif(not MEASURES_RESIDENT, reason="limits the address space")
-@pytest.mark.skipif("t" in sys.abiflags, reason="a free-threaded CPython reserves addresses ahead")
+@pytest.mark.skipif(UNDER_ASAN or sys.platform != "linux", reason="limits the address space")
+@pytest.mark.skipif(FREE_THREADED, reason="a free-threaded CPython reserves addresses ahead")
 def test_refused_pages(fmt):
     call_in_child(refuse_pages, fmt)
 
@@ -217,7 +225,7 @@ def keep_results(fmt, exact):
     print(resident_bytes() - before, len(kept))
 
 
-@pytest.mark.skipif(not MEASURES_RESIDENT, reason="measures resident memory")
+@measures_resident
 def test_kept_results_cost_no_more_than_their_bytes():
     fmt = BY_NAME["json"]
     ours, exact = (int(call_in_child(keep_results, fmt, mode).split()[0]) for mode in (0, 1))

@@ -1,9 +1,6 @@
 """A profiler's PyRefTracer is told of the objects that tercel makes without a constructor."""
 
 import ctypes
-import os
-import shlex
-import subprocess
 import sys
 from datetime import UTC, datetime
 from uuid import UUID
@@ -11,29 +8,15 @@ from uuid import UUID
 import pytest
 
 import tercel
+from support.system import compile_library
 
-pytestmark = pytest.mark.skipif(
-    sys.version_info < (3, 13) or sys.platform == "win32", reason="needs PyRefTracer and cc"
-)
-
-SOURCE = """
-void *created[1 << 16];
-int count;
-int record(void *object, int event, void *data) {
-    if (event == 0 && count < 1 << 16) created[count++] = object;
-    return 0;
-}
-"""
+pytestmark = pytest.mark.skipif(sys.version_info < (3, 13), reason="needs PyRefTracer")
 
 
 @pytest.fixture(scope="module")
 def traced(tmp_path_factory):
     """Calls a function, and returns its result with the ids of the objects that were reported."""
-    path = tmp_path_factory.mktemp("tracer") / "tracer.so"
-    command = [*shlex.split(os.environ.get("CC", "cc")), "-shared", "-fPIC", "-xc", "-", "-o", path]
-    env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
-    subprocess.run(command, input=SOURCE, text=True, env=env, check=True)
-    library = ctypes.CDLL(path)
+    library = ctypes.CDLL(compile_library("tracer", tmp_path_factory.mktemp("tracer")))
     count = ctypes.c_int.in_dll(library, "count")
 
     def call(function):

@@ -1,13 +1,13 @@
 """bytes, bytearray, Buffer and fixed views all receive the same message."""
 
 import mmap
-import sys
 import tracemalloc
 
 import pytest
 
 import tercel
 from support.formats import BY_NAME
+from support.system import FREE_THREADED
 from support.values import Values
 
 STAGING = 128 << 10  # the size of the block in which a message starts
@@ -136,7 +136,7 @@ def test_a_buffer_is_encoded_into_itself(fmt, make):
 def test_a_loop_allocates_nothing(fmt, make):
     if make is bytearray and not tercel.build_info()["internals"]:
         pytest.skip("the public API reallocates a bytearray that shrinks")
-    if "t" in sys.abiflags:
+    if FREE_THREADED:
         pytest.skip("without the GIL, the message is finished before the buffer is locked")
     encoder, buffer = fmt.Encoder(), make()
     values = [{"k": ["é€" * 50] * count} for count in (400, 1, 20, 400, 0)]

@@ -4,7 +4,7 @@ import abc
 import dataclasses
 import os
 import pickle
-import signal
+import sys
 from typing import Annotated, ClassVar, Generic, TypeVar
 
 import pytest
@@ -51,6 +51,8 @@ def test_the_cluster_listens_on_loopback_only(client):
     processes = [psutil.Process(), *map(psutil.Process, client.run(os.getpid).values())]
     assert len({process.pid for process in processes}) == 3
     sockets = [each for process in processes for each in process.net_connections()]
+    if not sockets and sys.platform == "win32":
+        pytest.skip("the system does not tell whose sockets are whose, as Wine does not")
     assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
 
 
@@ -98,7 +100,7 @@ def test_a_worker_is_killed_in_the_middle_of_a_partition(client, path, tmp_path)
     def die_once(row):
         if row["id"] == COUNT // 2 and fuse.exists():
             fuse.unlink()
-            os.kill(os.getpid(), signal.SIGKILL)
+            os._exit(1)
         return row
 
     before = set(client.run(os.getpid).values())
@@ -120,7 +122,7 @@ def test_a_frame_and_its_rejects_survive_a_worker(client, path, tmp_path):
     def die_once(error):
         if fuse.exists():
             fuse.unlink()
-            os.kill(os.getpid(), signal.SIGKILL)
+            os._exit(1)
 
     before = set(client.run(os.getpid).values())
     good, bad = read_frame(path, Row, 100_000, rejects=True, on_error=die_once)

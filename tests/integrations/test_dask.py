@@ -8,6 +8,7 @@ import random
 import pytest
 
 import tercel
+from support.system import symlink
 
 pytest.importorskip("dask")
 
@@ -118,12 +119,23 @@ def test_globs_folders_and_lists(tmp_path):
     ):
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(f"{number}\n{number}\n")
-    os.symlink(tmp_path / "d/sub/c.jsonl", "d/link.jsonl")
-    assert read("d/*.jsonl").compute() == [0, 0, 1, 1, 2, 2]
-    assert read("d", blocksize=1).compute() == [0, 0, 1, 1, 2, 2, 2, 2]
-    assert read("d/*").distinct().compute() == [4, 0, 1, 2]
+    assert read("d/*.jsonl").compute() == [0, 0, 1, 1]
+    assert read("d", blocksize=1).compute() == [0, 0, 1, 1, 2, 2]
+    assert read("d/*").distinct().compute() == [4, 0, 1]
     mixed = [put("memory://z.msgpack", b"\x09"), tmp_path / "d/b[1].jsonl", "d/**/c.*"]
     assert read(mixed).compute() == [9, 1, 1, 2, 2]
+
+
+def test_links_to_files_are_followed(tmp_path):
+    put("d/a.jsonl", b"0")
+    symlink(tmp_path / put("elsewhere/b.jsonl", b"1"), "d/link.jsonl")
+    assert read("d/*.jsonl").compute() == read("d").compute() == read("d/*").compute() == [0, 1]
+
+
+def test_a_link_back_to_a_folder_is_not_followed():
+    put("d/inner/a.jsonl", b"0")
+    symlink("..", "d/inner/back")
+    assert read("d").compute() == [0]
 
 
 @pytest.mark.parametrize("folder", ["d", "memory://d"])
@@ -131,8 +143,6 @@ def test_a_folder_is_read_at_every_depth(folder):
     names = ["a.jsonl", "day=1/hour=0/b.jsonl", "day=2/c.jsonl", "z.jsonl", "_temporary/d.jsonl"]
     for number, name in enumerate(names):
         put(f"{folder}/{name}", b"%d" % number)
-    if folder == "d":
-        os.symlink("..", "d/day=2/back")
     assert read(folder).compute() == read(f"{folder}/").compute() == [0, 1, 2, 3]
 
 
@@ -230,7 +240,7 @@ def test_what_is_written(tmp_path):
     assert pending.compute() == [str(tmp_path / f"lines/part-0000{n}.jsonl") for n in (0, 1)]
     assert (tmp_path / "lines/part-00000.jsonl").read_bytes() == b'[1]\n{"a":2,"b":1}\n'
     assert tercel.json.load(write(bag, "*.json")[0]) == [[1], {"b": 1, "a": 2}]
-    assert write(bag, "all.cbor.gz")[1].endswith("all.cbor.gz/part-00001.cbor.gz")
+    assert write(bag, "all.cbor.gz")[1].endswith(f"all.cbor.gz{os.sep}part-00001.cbor.gz")
 
 
 @pytest.mark.parametrize("folder", ["out", "memory://out"])

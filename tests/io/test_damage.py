@@ -8,6 +8,7 @@ import stat
 import struct
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -183,6 +184,17 @@ def test_processes_that_append_at_once(tmp_path):
         rows = list(JSON.load_iter(path))
         for name in "ab":
             assert [n for writer, n, _ in rows if writer == name] == list(range(60))
+
+
+def test_threads_that_append_at_once(tmp_path):
+    def append(name):
+        for n in range(100):
+            JSON.dump_iter([[name, n]], tmp_path / "log", append=True)
+
+    with ThreadPoolExecutor() as pool:
+        list(pool.map(append, "abc"))
+    rows = sorted(JSON.load_iter(tmp_path / "log"))
+    assert rows == [[name, n] for name in "abc" for n in range(100)]
 
 
 @on_linux

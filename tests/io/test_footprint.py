@@ -2,20 +2,25 @@
 
 import gzip
 import itertools
-import sys
 from pathlib import Path
 
 import pytest
 
 import tercel
-from support.child import UNDER_ASAN, call_in_child, resident_bytes, run_code
+from support.child import call_in_child, run_code
+from support.system import (
+    FREE_THREADED,
+    measures_resident,
+    peak_resident_bytes,
+    resident_bytes,
+)
 
 ROW = {"text": "x" * 10_000}
 COUNT = 2500
 
 
 def peak_mib():
-    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) >> 10
+    return peak_resident_bytes() >> 20
 
 
 def stream_25_megabytes(fmt, folder):
@@ -39,7 +44,7 @@ def stream_25_megabytes(fmt, folder):
     print(peak_mib() - before)
 
 
-@pytest.mark.skipif(UNDER_ASAN or sys.platform != "linux", reason="measures resident memory")
+@measures_resident
 def test_memory(fmt, tmp_path):
     assert int(call_in_child(stream_25_megabytes, fmt, str(tmp_path))) < 15
 
@@ -51,8 +56,8 @@ def feed_one_large_record(fmt):
     print((resident_bytes() - before) >> 20)
 
 
-@pytest.mark.skipif(UNDER_ASAN or sys.platform != "linux", reason="measures resident memory")
-@pytest.mark.skipif("t" in sys.abiflags, reason="a free-threaded CPython keeps freed pages")
+@measures_resident
+@pytest.mark.skipif(FREE_THREADED, reason="a free-threaded CPython keeps freed pages")
 def test_a_feeder_gives_back_the_memory_of_a_large_record(fmt):
     assert int(call_in_child(feed_one_large_record, fmt)) < 10
 
@@ -67,17 +72,17 @@ def test_going_back_after_bad_lines_has_an_allowance():
         assert values == [[]] * 3 + [read_as] + [[]] * count
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="needs a timer")
 def test_signal_handlers_run_while_the_parser_works_through_its_window():
     """The parser is given all at once here, as it has after going back over a long bad record."""
     code = """if True:
         import signal, tercel
+        from support.system import alarm
         parser, values = tercel.msgpack.Decoder().feeder()._parser, []
         parser.push(bytes(30_000_000))
-        signal.signal(signal.SIGVTALRM, signal.default_int_handler)
         try:
-            signal.setitimer(signal.ITIMER_VIRTUAL, 0.01)
-            values.extend(parser)
+            with alarm(signal.default_int_handler, of_cpu_time=True) as start:
+                start(0.01)
+                values.extend(parser)
         except KeyboardInterrupt:
             print(len(values))
     """

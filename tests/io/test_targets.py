@@ -109,6 +109,16 @@ def test_text_files_and_sockets_as_targets(fmt):
             fmt.dump({}, io.StringIO())
 
 
+@pytest.mark.parametrize("buffering", [0, -1])
+def test_a_pipe_whose_reader_has_gone(buffering):
+    reading, writing = os.pipe()
+    os.close(reading)
+    with pytest.raises(OSError) as caught, open(writing, "wb", buffering) as pipe:
+        JSON.dump(LARGE, pipe)
+    # Closing a buffered pipe may fail again.
+    assert BrokenPipeError in (caught.type, type(caught.value.__context__))
+
+
 def test_a_target_that_takes_nothing(fmt):
     with pytest.raises(OSError):
         fmt.dump({}, Sink(0))

@@ -348,7 +348,7 @@ Timestamp(1.0); Timestamp(1, 1.0); Timestamp(1, 10**9); Timestamp(1, -1)
 Timestamp(2**63).to_bytes()
 unpackb(); unpackb("a"); unpackb(b""); unpackb(packed=b"a"); unpackb(b"a", 1)
 unpackb(array.array("i", [1])); unpackb(memoryview(b"\\x91a\\x01")[::2])
-unpackb(b"a", object_hook=1); unpackb(b"a", ext_hook=1); unpackb(b"\\xd4\\x01a", ext_hook=None)
+unpackb(b"a", object_hook=1); unpackb(b"a", ext_hook=1)
 unpackb(b"a", timestamp=4); unpackb(b"a", timestamp=-1); unpackb(b"a", max_map_len=None)
 unpackb(b"a", max_buffer_size=1); unpackb(b"\\x90", max_array_len=-2)
 unpackb(b"\\xa1\\xff", unicode_errors="absent"); unpackb(b"\\xdd\\xff\\xff\\xff\\xff")
@@ -374,3 +374,8 @@ next(Unpacker(io.BytesIO(b"\\xdd\\xff\\xff\\xff\\xff"), max_buffer_size=0))
 def test_unusual_calls(call):
     code = compile(call, "<call>", "eval")
     assert_same(lambda msgpack: outcome(eval, code, globals() | vars(msgpack)))
+
+
+def test_no_ext_hook_is_the_default_one():
+    """msgpack is not asked: given None, its extension fails an assertion or crashes."""
+    assert ours.unpackb(b"\xd4\x01a", ext_hook=None) == ours.ExtType(1, b"a")

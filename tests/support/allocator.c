@@ -1,14 +1,19 @@
 /* A module for the tests that wraps CPython's allocators, to count their blocks and to make them
- * fail. support/allocator.py compiles it. It serves one thread.
+ * fail. support/allocator.py uses it. It serves one thread.
  *
  * Only what tercel's C code allocates is made to fail, itself or through CPython's API. Python code
  * is spared, since the interpreter may hang or crash there when it is refused memory. The C stack
  * tells which of the two is asking. */
 #include <Python.h>
 
-#include <dlfcn.h>
 #include <stdbool.h>
+
+#ifdef _WIN32
+#include <windows.h>
+#else
+#include <dlfcn.h>
 #include <unwind.h>
+#endif
 
 static const PyMemAllocatorDomain domains[] = {PYMEM_DOMAIN_RAW, PYMEM_DOMAIN_MEM,
                                                PYMEM_DOMAIN_OBJ};
@@ -30,6 +35,24 @@ static PyObject *evaluate(PyThreadState *thread, struct _PyInterpreterFrame *fra
     return result;
 }
 
+#ifdef _WIN32
+static void *library_of(uintptr_t address) {
+    void *base;
+    return RtlPcToFileHeader((void *)address, &base);
+}
+
+static bool core_is_asking(void) {
+    void *frames[256];
+    size_t count = RtlCaptureStackBackTrace(0, 256, frames, NULL);
+    for (size_t i = 0; i < count; i++) {
+        DWORD64 base;
+        const RUNTIME_FUNCTION *function = RtlLookupFunctionEntry((DWORD64)frames[i], &base, NULL);
+        if (!function || base + function->BeginAddress == (uintptr_t)evaluate) return false;
+        if (base == (uintptr_t)core_base) return true;
+    }
+    return false;
+}
+#else
 static void *library_of(uintptr_t address) {
     static struct {
         uintptr_t address;
@@ -50,11 +73,16 @@ static _Unwind_Reason_Code look_at_frame(struct _Unwind_Context *frame, void *is
     return *(bool *)is_core ? _URC_END_OF_STACK : _URC_NO_REASON;
 }
 
-static bool refuses(void) {
-    if (!shortage.is_on || depth > 1 || shortage.seen++ < shortage.from) return false;
+static bool core_is_asking(void) {
     bool is_core = false;
     _Unwind_Backtrace(look_at_frame, &is_core);
-    if (!is_core) return false;
+    return is_core;
+}
+#endif
+
+static bool refuses(void) {
+    if (!shortage.is_on || depth > 1 || shortage.seen++ < shortage.from) return false;
+    if (!core_is_asking()) return false;
     if (shortage.first_refused < 0) shortage.first_refused = shortage.seen - 1;
     shortage.is_on = shortage.persists;
     return true;

@@ -2,31 +2,15 @@
 
 import array
 import gc
-import os
-import shlex
-import subprocess
 import sys
-import sysconfig
 import types
 from functools import partial
 from importlib.util import module_from_spec, spec_from_file_location
-from pathlib import Path
 
 import tercel
 
 # The cache of attribute lookups keeps names alive.
 _clear_caches = getattr(sys, "_clear_internal_caches", None) or sys._clear_type_cache
-
-
-def compile_allocator(folder):
-    library = folder / "_allocator.so"
-    command = [*shlex.split(os.environ.get("CC", "cc")), "-shared", "-fPIC", "-O1"]
-    command += ["-undefined", "dynamic_lookup"] * (sys.platform == "darwin")
-    command += [f"-I{sysconfig.get_path(name)}" for name in ("include", "platinclude")]
-    # A sanitizer's runtime is not for the compiler.
-    env = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
-    subprocess.run([*command, Path(__file__).with_suffix(".c"), "-o", library], env=env, check=True)
-    return str(library)
 
 
 def _within_reach(call):

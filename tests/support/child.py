@@ -1,6 +1,5 @@
 """Running code that could crash, hang or exhaust memory, in a process of its own."""
 
-import ctypes
 import inspect
 import os
 import subprocess
@@ -8,8 +7,8 @@ import sys
 from pathlib import Path
 
 import tercel
+from support.system import UNDER_ASAN
 
-UNDER_ASAN = hasattr(ctypes.CDLL(None), "__asan_init")
 # Where a child finds this package and tercel, whatever its working directory.
 PYTHONPATH = os.pathsep.join(
     str(Path(file).resolve().parents[1]) for file in (__file__, tercel.__file__)
@@ -17,7 +16,7 @@ PYTHONPATH = os.pathsep.join(
 
 
 def child_environment():
-    return {**os.environ, "PYTHONPATH": PYTHONPATH}
+    return {**os.environ, "PYTHONPATH": PYTHONPATH, "PYTHONIOENCODING": "utf-8"}
 
 
 def run_python(*arguments, memory_mib=1024, timeout=120, env=None):
@@ -35,7 +34,7 @@ def run_python(*arguments, memory_mib=1024, timeout=120, env=None):
         )
     elif sys.platform == "linux":
         command = ["sh", "-c", f'ulimit -v {memory_mib * 1024}; exec "$@"', "sh", *command]
-    return subprocess.run(command, env=env, capture_output=True, text=True, timeout=timeout)
+    return subprocess.run(command, env=env, capture_output=True, encoding="utf-8", timeout=timeout)
 
 
 def run_code(code, **caps):
@@ -45,15 +44,13 @@ def run_code(code, **caps):
     return done.stdout
 
 
-def call_in_child(function, *arguments, **caps):
-    """Calls a module-level function of a test file in a child. Arguments travel by `repr`."""
-    return run_code(
+def code_that_calls(function, *arguments):
+    """Source code that calls a module-level function of a test file. Arguments travel by `repr`."""
+    return (
         "import runpy; from support.formats import BY_NAME\n"
-        f"runpy.run_path({inspect.getfile(function)!r})[{function.__name__!r}](*{arguments!r})",
-        **caps,
+        f"runpy.run_path({inspect.getfile(function)!r})[{function.__name__!r}](*{arguments!r})"
     )
 
 
-def resident_bytes():
-    """This process's resident memory. Linux only."""
-    return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+def call_in_child(function, *arguments, **caps):
+    return run_code(code_that_calls(function, *arguments), **caps)

@@ -3,15 +3,15 @@
 import ctypes
 import mmap
 
+from support.system import forbid_access
+
 
 class GuardedMemory:
     def __init__(self, size=16 * mmap.PAGESIZE):
         self._map = mmap.mmap(-1, size + 2 * mmap.PAGESIZE)
         address = ctypes.addressof(ctypes.c_char.from_buffer(self._map))
-        protect = ctypes.CDLL(None).mprotect
-        protect.argtypes = ctypes.c_void_p, ctypes.c_size_t, ctypes.c_int
         for offset in 0, mmap.PAGESIZE + size:
-            assert protect(address + offset, mmap.PAGESIZE, 0) == 0
+            forbid_access(address + offset, mmap.PAGESIZE)
         self._usable = memoryview(self._map)[mmap.PAGESIZE : -mmap.PAGESIZE]
 
     def at_start(self, data):

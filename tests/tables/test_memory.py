@@ -1,16 +1,16 @@
 """Leaks and allocation failure in the C under tables. pyarrow only prepares the descriptions."""
 
 import datetime as dt
-import sys
 from functools import partial
 from typing import Any, Literal
 
 import pytest
 
 import tercel
-from support.allocator import Allocator, compile_allocator
+from support.allocator import Allocator
 from support.child import call_in_child
 from support.formats import BY_NAME
+from support.system import FREE_THREADED
 
 pytest.importorskip("pyarrow")
 
@@ -89,6 +89,6 @@ def check(library):
         assert failures > 5 and not allocator.leaks(starve_each)
 
 
-@pytest.mark.skipif("t" in sys.abiflags, reason="free-threaded CPython crashes without memory")
+@pytest.mark.skipif(FREE_THREADED, reason="free-threaded CPython crashes without memory")
 def test_nothing_leaks_and_lack_of_memory_is_a_memory_error(tmp_path):
-    call_in_child(check, compile_allocator(tmp_path), memory_mib=8192)
+    call_in_child(check(tmp_path), memory_mib=8192)

@@ -15,6 +15,7 @@ import pytest
 
 import tercel
 from support.child import run_code
+from support.system import alarm
 from support.tables import ID, UTC
 from tercel import Meta, Struct, field
 
@@ -249,17 +250,12 @@ def test_a_dropped_reader_stops_its_threads_and_closes_its_file(tmp_path):
     assert not helpers()
 
 
-@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs an alarm")
 def test_an_interrupt_arrives():
-    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    try:
-        reader = tercel.json.load_batches(itertools.repeat(lines(range(9999))), Row, threads=2)
-        with pytest.raises(KeyboardInterrupt):
-            signal.setitimer(signal.ITIMER_REAL, 0.1)
-            for _ in reader:
-                pass
-    finally:
-        signal.signal(signal.SIGALRM, before)
+    reader = tercel.json.load_batches(itertools.repeat(lines(range(9999))), Row, threads=2)
+    with alarm(signal.default_int_handler) as start, pytest.raises(KeyboardInterrupt):
+        start(0.1)
+        for _ in reader:
+            pass
     del reader
     assert not helpers()
 

@@ -1,10 +1,10 @@
 import random
-import sys
 
 import pytest
 
 import tercel
-from support.child import UNDER_ASAN, call_in_child, resident_bytes
+from support.child import call_in_child
+from support.system import measures_resident, resident_bytes
 from tercel import Buffer
 
 MIB = 1 << 20
@@ -82,6 +82,6 @@ def reserve_far_more_than_is_written():
     assert resident_bytes() - before >= 7 * MIB
 
 
-@pytest.mark.skipif(sys.platform != "linux" or UNDER_ASAN, reason="measures resident memory")
+@measures_resident
 def test_unwritten_pages_cost_nothing():
     call_in_child(reserve_far_more_than_is_written)

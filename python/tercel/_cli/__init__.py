@@ -50,8 +50,9 @@ def _fail(message: str, status: int) -> int:
 
 def run() -> NoReturn:
     """The entry point of a process."""
-    # Unwinding removes a half-written temporary file.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Unwinding removes a half-written temporary file. Windows sends no SIGTERM, but has Ctrl-Break.
+    ending = signal.SIGBREAK if sys.platform == "win32" else signal.SIGTERM
+    signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
         sys.exit(main())
     finally:

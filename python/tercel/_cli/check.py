@@ -2,6 +2,8 @@
 
 import sys
 from argparse import Namespace
+from glob import glob
+from itertools import chain
 from typing import Any
 
 from .._errors import DecodeError, ValidationError, with_others
@@ -15,7 +17,7 @@ def run(args: Namespace) -> int:
     annotation = find_type(args.type)
     status = 0
     with Output() as output:
-        for path in args.inputs:
+        for path in chain.from_iterable(map(_matches, args.inputs)):
             try:
                 with Input(path, args, annotation) as source:
                     if not _is_valid(source, output):
@@ -25,6 +27,13 @@ def run(args: Namespace) -> int:
                 complain(f"error: {failure}")
                 status = MISTAKE
     return status
+
+
+def _matches(name: str) -> list[str]:
+    """The shells of Windows leave `*` and `?` to the program. No file there has one in its name."""
+    if sys.platform == "win32" and ("*" in name or "?" in name):
+        return sorted(glob(name.replace("[", "[[]"))) or [name]
+    return [name]
 
 
 def _is_valid(source: Input, output: Output) -> bool:

@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from dataclasses import dataclass
 from importlib import import_module
 from typing import Any
@@ -9,6 +10,7 @@ from typing import Any
 from .. import _core
 from .._errors import EncodeError
 from .._io.files import format_named_by
+from .._io.system import system
 from .failures import Failure
 
 STANDARD_STREAM = "-"
@@ -70,7 +72,7 @@ FORMATS = {
 
 def check_path(path: str) -> None:
     """Refuses what is no file, before its name is blamed for not telling a format."""
-    if os.path.isdir(path):
+    if system.file_type(path) == stat.S_IFDIR:
         raise Failure(f"{path}: Is a directory; name a file, such as one in that folder")
     if re.match(r"[A-Za-z][A-Za-z0-9+.:-]+://", path) and not os.path.exists(path):
         raise Failure(f"{path}: this is a URL, not a path; use a pipe, with `-` in its place")

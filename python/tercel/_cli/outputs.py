@@ -1,6 +1,5 @@
 """The files that a command writes, which are replaced together or not at all."""
 
-import os
 import stat
 import sys
 from collections.abc import Iterator
@@ -9,6 +8,7 @@ from typing import Any
 
 from .._io.compression import compressor_of
 from .._io.files import open_target
+from .._io.system import system
 from .failures import naming_file
 from .formats import STANDARD_STREAM
 from .terminal import Output, is_terminal
@@ -17,10 +17,10 @@ from .terminal import Output, is_terminal
 def names_a_terminal(path: str) -> bool:
     if path == STANDARD_STREAM:
         return is_terminal(sys.stdout)
-    if not os.path.exists(path) or not stat.S_ISCHR(os.stat(path).st_mode):
+    if system.file_type(path) != stat.S_IFCHR:
         return False
     with open(path, "wb") as device:
-        return device.isatty()
+        return is_terminal(device)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from typing import Any, Self
 
 from .._core import convert
 from .._errors import DecodeError, ValidationError
-from .._io.files import read_chunks
+from .._io.files import is_regular_file, read_chunks
 from .._io.paths import ONLY_ARRAY, parse_path
 from .._io.reading import iterate, spill_rejects
 from .._io.streams import MAX_SIZE
@@ -47,7 +47,7 @@ class Input:
         except ValueError as error:
             rule = str(error).partition(":\n")[0].removeprefix("`at` ")
             raise Failure(f"--at {rule} of {self.at!r}") from None
-        is_file = path != STANDARD_STREAM and os.path.isfile(path)
+        is_file = path != STANDARD_STREAM and is_regular_file(path)
         self.progress = Progress(self.name, os.path.getsize(path) if is_file else None)
         # A read may wait for long, so what is ready should be passed on first.
         self.before_read: Callable[[], None] = lambda: None
@@ -112,7 +112,7 @@ class Input:
 
         What cannot be opened twice is copied into the file `spool` on the way.
         """
-        is_file = self.path != STANDARD_STREAM and os.path.isfile(self.path)
+        is_file = self.path != STANDARD_STREAM and is_regular_file(self.path)
 
         def copied(chunk: bytes) -> bytes:
             spool.write(chunk)

@@ -2,9 +2,12 @@
 
 import os
 import re
+import stat
+import sys
 from typing import Any
 
 from .._errors import DecodeError
+from .._io.system import system
 from .failures import Failure
 from .formats import STANDARD_STREAM, check_path
 from .outputs import names_a_terminal
@@ -12,6 +15,12 @@ from .reading import Input
 from .terminal import Output, complain
 
 _YAML_START = re.compile(rb"(?<![^\r\n])(?:\xef\xbb\xbf)?---(?![^ \t\r\n])")
+
+
+def _place(path: str) -> str:
+    """The same for any two spellings of a path. Resolving a pipe's name could connect to it."""
+    is_pipe = system.file_type(path) == stat.S_IFIFO and sys.platform == "win32"
+    return os.path.normcase(path if is_pipe else os.path.realpath(path))
 
 
 class Rejects:
@@ -24,7 +33,7 @@ class Rejects:
             return
         if path != STANDARD_STREAM:
             check_path(path)
-        if os.path.realpath(path) == os.path.realpath(other) and path != os.devnull:
+        if _place(path) == _place(other) != _place(os.devnull):
             raise Failure(f"--rejects {path} is the output too; give it a file of its own")
         if not source.format.is_text and names_a_terminal(path):
             raise Failure(f"{source.format.name} is binary; give --rejects a file or a pipe")

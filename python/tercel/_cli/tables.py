@@ -13,7 +13,7 @@ from .. import cbor
 from .._errors import EncodeError
 from .._extras import needing
 from .._io.compression import compressor_of
-from .._io.files import read_chunks
+from .._io.files import is_regular_file, read_chunks
 from .failures import BAD_DATA, Failure, naming_file
 from .formats import STANDARD_STREAM, Format
 from .table_types import type_of_records
@@ -38,7 +38,7 @@ _NEEDS_LOSSY = ("JSON cannot hold", "BSON cannot hold a time")
 @contextmanager
 def _seekable(path: str) -> Iterator[Any]:
     """Both formats keep their index at the end, so a pipe or a compressed file is spooled."""
-    if os.path.isfile(path) and path != STANDARD_STREAM and not compressor_of(path):
+    if is_regular_file(path) and path != STANDARD_STREAM and not compressor_of(path):
         with open(path, "rb") as file:
             yield file
         return

@@ -1,13 +1,18 @@
 """Standard output and error: escapes, colour and the progress bar."""
 
+import io
 import os
 import re
 import sys
 import time
-from typing import Any, Self, TextIO
+from contextlib import suppress
+from typing import IO, Any, Self
 
 from .._io.short_writes import WholeWrites
 from .failures import Failure, naming_file
+
+if sys.platform == "win32":
+    from .._io import windows
 
 # Controls other than tab and newline, line separators, and what reorders bidirectional text.
 _UNSAFE = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
@@ -21,15 +26,27 @@ _LONGEST_MESSAGE = 2000
 PROGRESS_DELAY = 0.5
 
 
-def is_terminal(stream: TextIO | None) -> bool:
-    return stream is not None and stream.isatty()
+def is_terminal(stream: IO[Any] | None) -> bool:
+    if stream is None or not stream.isatty():
+        return False
+    if sys.platform == "win32":
+        with suppress(io.UnsupportedOperation):  # it has no descriptor
+            return windows.is_console(stream)
+    return True
+
+
+def _shows_color(terminal: IO[Any]) -> bool:
+    if sys.platform == "win32":
+        with suppress(io.UnsupportedOperation):
+            return windows.enable_escapes(terminal)
+    return True
 
 
 def wants_color(choice: str) -> bool:
-    if choice != "auto":
-        return choice == "always"
     plain = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
-    return is_terminal(sys.stdout) and not plain
+    if choice == "never" or (choice == "auto" and plain):
+        return False
+    return (is_terminal(sys.stdout) and _shows_color(sys.stdout)) or choice == "always"
 
 
 def escape_controls(text: str) -> str:
@@ -84,9 +101,10 @@ class Output:
         data, self._pending = self._pending, bytearray()
         with naming_file(self._name):
             # With `python -u`, standard output is raw, and may write short.
-            WholeWrites(self._file).write(data)
+            writes = WholeWrites(self._file)
+            writes.write(data)
             if self._is_standard:
-                self._file.flush()
+                writes.flush_target()
 
     def __enter__(self) -> Self:
         return self

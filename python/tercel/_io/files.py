@@ -4,6 +4,8 @@ import errno
 import io
 import os
 import re
+import stat
+import sys
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -15,12 +17,17 @@ from .compression import EXTENSIONS, CompressedWrites, decompressed
 from .compression import compressor_of as compressor_of
 from .disk import Appender, replacing
 from .short_writes import WholeWrites
+from .system import system
 
 _FORMAT_ALIASES = {"ndjson": "jsonl", "geojson": "json", "yml": "yaml", "mpk": "msgpack"}
 
 
 def is_path(source: object) -> bool:
     return isinstance(source, str | os.PathLike) and not _is_unopened(source)
+
+
+def is_regular_file(path: str) -> bool:
+    return system.file_type(path) == stat.S_IFREG
 
 
 def _is_unopened(source: object) -> bool:
@@ -40,10 +47,12 @@ def format_named_by(path: str) -> str:
 
 @contextmanager
 def _naming_mistaken_paths(path: str) -> Iterator[None]:
-    """Says why there is no such file, if the str was never meant to be a path."""
+    """Says why there is no such file, if the str is a folder or was never meant to be a path."""
     try:
         yield
     except OSError as error:
+        if error.errno == errno.EACCES and sys.platform == "win32" and os.path.isdir(path):
+            raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR), path) from None
         if error.errno not in (errno.ENOENT, errno.ENAMETOOLONG, errno.EINVAL):
             raise
         if re.match(r"[A-Za-z][A-Za-z0-9+.:-]+://", path):
@@ -169,13 +178,13 @@ def _names_a_descriptor(path: str) -> bool:
 
 
 def _enter_path(stack: ExitStack, path: str, append: bool, compression: str | None) -> Any:
-    exists = os.path.exists(path)
-    if exists and not os.path.isfile(path):
+    kind = system.file_type(path)
+    if kind and kind != stat.S_IFREG:
         # Unbuffered, since someone may be waiting at the other end of a pipe or a device.
         return WholeWrites(stack.enter_context(open(path, "wb", buffering=0)))
     if append:
         return Appender(stack.enter_context(open(path, "ab", buffering=0)), compression)
-    if exists and _names_a_descriptor(path):
+    if kind and _names_a_descriptor(path):
         return stack.enter_context(open(path, "ab"))
     return stack.enter_context(replacing(path))
 

@@ -5,8 +5,9 @@ import sysconfig
 
 import pytest
 
-from support.allocator import Allocator, compile_allocator
+from support.allocator import Allocator
 from support.child import call_in_child
+from support.system import compile_library
 
 
 def starve(library, fmt):
@@ -36,4 +37,4 @@ def starve(library, fmt):
     bool(sysconfig.get_config_var("Py_GIL_DISABLED")), reason="it crashes without memory"
 )
 def test_nothing_is_printed(fmt, tmp_path):
-    assert call_in_child(starve, compile_allocator(tmp_path), fmt) == ""
+    assert call_in_child(starve, compile_library("allocator", tmp_path), fmt) == ""

@@ -51,7 +51,7 @@ def _fail(message: str, status: int) -> int:
 def run() -> NoReturn:
     """The entry point of a process."""
     # Unwinding removes a half-written temporary file. Windows sends no SIGTERM, but has Ctrl-Break.
-    ending = signal.SIGBREAK if sys.platform == "win32" else signal.SIGTERM
+    ending = getattr(signal, "SIGBREAK", signal.SIGTERM)
     signal.signal(ending, lambda number, _: sys.exit(128 + number))
     try:
         sys.exit(main())

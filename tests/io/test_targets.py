@@ -16,6 +16,7 @@ import pytest
 import tercel
 from support.formats import BY_NAME
 from support.streams import stream_of
+from support.system import ON_WINDOWS, symlink
 
 JSON = BY_NAME["json"]
 ROWS = [{"n": n, "text": "é\U0001f985" * n} for n in range(8)]
@@ -144,19 +145,27 @@ def test_a_failure_leaves_things_as_they_were(fmt, tmp_path, name, exists):
     assert [each.read_bytes() for each in tmp_path.iterdir()] == [b"old"] * exists
 
 
-def test_permissions_and_links(fmt, tmp_path):
-    path, link = tmp_path / ("n" * 255), tmp_path / "link"
+@pytest.mark.skipif(ON_WINDOWS, reason="Windows has access lists in place of modes")
+def test_permissions(fmt, tmp_path):
+    path = tmp_path / ("n" * 255)
     before = os.umask(0o027)
     try:
         fmt.dump({}, path)
         assert stat.S_IMODE(path.stat().st_mode) == 0o640
         path.chmod(0o604)
-        link.symlink_to(path)
-        fmt.dump(ROWS[1], link)
+        fmt.dump(ROWS[1], path)
     finally:
         os.umask(before)
-    assert (stat.S_IMODE(path.stat().st_mode), link.is_symlink()) == (0o604, True)
-    assert fmt.load(path) == ROWS[1]
+    assert (stat.S_IMODE(path.stat().st_mode), fmt.load(path)) == (0o604, ROWS[1])
+
+
+def test_a_link_is_followed(tmp_path):
+    JSON.dump("old", path := tmp_path / "a")
+    path.chmod(0o604)
+    mode = path.stat().st_mode
+    symlink(path, link := tmp_path / "link")
+    JSON.dump("new", link)
+    assert (link.is_symlink(), path.stat().st_mode, JSON.load(path)) == (True, mode, "new")
 
 
 def test_rewriting_the_file_being_read(fmt, tmp_path):

@@ -10,7 +10,7 @@ import tercel
 from support.allocator import Allocator
 from support.child import call_in_child
 from support.formats import BY_NAME
-from support.system import FREE_THREADED
+from support.system import FREE_THREADED, compile_library
 
 pytest.importorskip("pyarrow")
 
@@ -91,4 +91,4 @@ def check(library):
 
 @pytest.mark.skipif(FREE_THREADED, reason="free-threaded CPython crashes without memory")
 def test_nothing_leaks_and_lack_of_memory_is_a_memory_error(tmp_path):
-    call_in_child(check(tmp_path), memory_mib=8192)
+    call_in_child(check, compile_library("allocator", tmp_path), memory_mib=8192)

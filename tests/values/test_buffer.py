@@ -1,4 +1,5 @@
 import random
+import sys
 
 import pytest
 
@@ -83,5 +84,6 @@ def reserve_far_more_than_is_written():
 
 
 @measures_resident
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux zeroes pages by dropping them")
 def test_unwritten_pages_cost_nothing():
     call_in_child(reserve_far_more_than_is_written)

@@ -60,8 +60,8 @@ def test_a_private_file_stays_private_also_while_it_is_written(tmp_path):
     assert private != usual
 
     def rows():
-        assert [windows.access_list(str(each)) for each in tmp_path.iterdir()] == [private] * 2
         yield "new"
+        assert [windows.access_list(str(each)) for each in tmp_path.iterdir()] == [private] * 2
 
     json.dump_iter(rows(), path)
     assert (windows.access_list(str(path)), json.load(path)) == (private, "new")

@@ -1,7 +1,9 @@
 """Validators around a format's own class, whose untyped value is a standard one."""
 
 from datetime import UTC, datetime
+from pathlib import Path
 from typing import Annotated
+from uuid import UUID
 
 import pytest
 
@@ -47,3 +49,11 @@ def test_the_result_is_checked_as_if_the_message_had_held_it():
         decoded(MOMENT, Annotated[Binary, Before(same)])
     with pytest.raises(ValidationError, match="Expected `DateTimeMS`, got `datetime`"):
         tercel.convert(MOMENT, Annotated[DateTimeMS, Before(same)])
+
+
+def test_a_class_that_is_also_read_from_text():
+    assert decoded(UUID(int=1), bson.ObjectId | Binary) == Binary(UUID(int=1).bytes, 4)
+    for value in MOMENT, UUID(int=1):
+        for cls in bson.ObjectId, bson.Decimal128, Path:
+            with pytest.raises(ValidationError, match="Expected"):
+                decoded(value, cls)

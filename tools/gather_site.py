@@ -15,6 +15,11 @@ ROOT = Path(__file__).resolve().parents[1]
 SETTINGS = tomllib.loads((ROOT / "zensical.toml").read_text("utf-8"))["project"]
 # Their Encoder and Decoder inherit their methods from private classes.
 FORMATS = ["tercel.json", "tercel.msgpack", "tercel.cbor", "tercel.bson", "tercel.bon8"]
+# No public module has this class, since only `Decoder.feeder` makes one.
+FEEDER = """
+::: tercel._io.reading.Feeder
+    options: {show_root_full_path: false, heading_level: 2, merge_init_into_class: false}
+"""
 
 
 def listed_pages(entry: Any = SETTINGS["nav"]) -> Iterator[str]:
@@ -31,7 +36,8 @@ def reference_page(module: str) -> str:
         # orjson's flags have no docstrings of their own.
         "show_if_no_docstring": module == "tercel.compat.orjson",
     }
-    return f"---\ntitle: {module}\n---\n\n::: {module}\n    options: {options}\n"
+    page = f"---\ntitle: {module}\n---\n\n::: {module}\n    options: {options}\n"
+    return page + FEEDER * (module == "tercel")
 
 
 def manual_page(name: str) -> str:

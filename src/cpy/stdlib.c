@@ -204,7 +204,8 @@ int tc_peek_init(void) {
 }
 
 bool tc_is_missing_value(PyTypeObject *type) {
-    if (strcmp(type->tp_name, "NaTType") != 0 && strcmp(type->tp_name, "NAType") != 0) return false;
+    const char *name = type->tp_name;
+    if (*name != 'N' || (strcmp(name, "NaTType") != 0 && strcmp(name, "NAType") != 0)) return false;
     PyObject *module = type->tp_dict ? tc_dict_find_name(type->tp_dict, "__module__") : NULL;
     return module && PyUnicode_Check(module) && PyUnicode_IS_COMPACT_ASCII(module) &&
            strncmp((char *)tc_str_ascii(module), "pandas", strlen("pandas")) == 0;

@@ -54,6 +54,9 @@ tc_kinds tc_kind_of_class(PyTypeObject *type) {
     if (type == &PyDict_Type) return TC_DICT;
     if (type == Py_TYPE(Py_None)) return TC_NONE;
     if (type == tc_time_types.datetime) return TC_DATETIME;
+    if (type == tc_time_types.date) return TC_DATE;
+    if ((PyObject *)type == TC_CALLBACK(uuid_class)->object) return TC_UUID;
+    if ((PyObject *)type == TC_CALLBACK(decimal_class)->object) return TC_DECIMAL;
     /* The table has bool before int, and datetime before date, of which they are subclasses. */
     for (int i = 0; i < TC_ROW_COUNT; i++) {
         PyTypeObject *base = tc_class_of_kind((tc_kinds)1 << i);

@@ -155,12 +155,20 @@ TC_INLINE uint8_t *tc_encoder_open(tc_encoder *e, const tc_options *options, tc_
     if (tc_unlikely(!p)) return NULL;
     uintptr_t unusual = (uintptr_t)e->out.target | (uintptr_t)options->hook |
                         (uintptr_t)options->decimal_hook | (uintptr_t)options->type_hooks |
-                        (unsigned)(options->order | options->canonical |
-                                   (options->decimal_format ^ TC_DECIMAL_STRING));
-    if (tc_likely(!unusual))
-        memcpy((char *)e + FIRST, (char *)&tc_usual_encoder + FIRST, END - FIRST);
-    else
+                        (unsigned)(options->order | options->canonical);
+    if (tc_unlikely(unusual)) {
         tc_encoder_apply_own(e);
+        return p;
+    }
+    uint8_t *to = (uint8_t *)e + FIRST;
+    const uint8_t *from = (const uint8_t *)&tc_usual_encoder + FIRST;
+    /* gcc's memcpy would move 16 bytes at a time. */
+#pragma GCC unroll 8
+    for (size_t done = 0; done < END - FIRST; done += TC_VEC_SIZE) {
+        size_t at = tc_min(done, END - FIRST - TC_VEC_SIZE);
+        tc_vec_store(to + at, tc_vec_load(from + at));
+    }
+    if (options->decimal_format != TC_DECIMAL_STRING) e->inline_types.ways &= ~TC_WAY(DECIMAL);
     return p;
 }
 

@@ -45,14 +45,21 @@ TC_INLINE void use_notation(tc_writer *w, const tc_notation *notation) {
 TC_INLINE void tc_write_start(tc_writer *w, bool lines) {
     const tc_options *options = w->e.options;
     const tc_style *style = w->e.style;
+    w->one_line = lines;
+    w->level = 0;
+    if (tc_likely(style == &tc_plain_style && options->indent_size < 0 &&
+                  !(options->ensure_ascii | options->canonical))) {
+        w->indented = w->space_after_colon = w->canonical = false;
+        w->escapes_del = w->checks_floats = false;
+        w->notation = NULL;
+        return;
+    }
     bool indents = options->indent_size >= 0 && !lines;
     w->escapes_del = options->ensure_ascii && !style->leaves_del;
     w->indented = indents || style->space_after_comma;
     w->space_after_colon = style->sets_colon ? style->space_after_colon : indents;
     w->canonical = options->canonical;
     use_notation(w, style->notation);
-    w->one_line = lines;
-    w->level = 0;
 }
 
 #define TC_WRITES_STYLES

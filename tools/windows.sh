@@ -69,8 +69,7 @@ make_library() {
 install_python() {
     micromamba create -y -q --platform win-64 -p "$root" -c conda-forge "python=$version" >/dev/null
     ln -sfn include "$root/Include"
-    # Wine 8 would abort in it, and `platform` can do without.
-    rm -f "$root"/DLLs/_wmi*.pyd
+    cp tools/windows/sitecustomize.py "$root/Lib"
     make_library tools/windows/bcryptprimitives.c "$root/bcryptprimitives.dll"
     # meson must be told of the interpreter's folders as this system spells them.
     cat >"$place/python-for-meson" <<END
@@ -179,7 +178,8 @@ full)
     check_few_skipped "$place/full.xml"
     ;;
 bench)
-    install_wheels --group={bench,orjson}
+    # The group `bench` has a package without wheels for Windows, which this race does not need.
+    install_wheels --group={test,oracles,orjson} ssrjson
     build full
     check_choices
     python tools/windows/against_orjson.py "$@"

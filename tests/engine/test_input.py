@@ -2,6 +2,7 @@
 
 import array
 import mmap
+import re
 import tracemalloc
 
 import pytest
@@ -157,4 +158,4 @@ def test_the_guard_pages_are_real():
         "ctypes.string_at(ctypes.addressof(last), 2)",
     )
     assert done.stdout == "b'x'\n"
-    assert "Segmentation fault" in done.stderr
+    assert re.search("Segmentation fault|Bus error|access violation", done.stderr)

@@ -155,7 +155,7 @@ WRONG = {number for number, line in enumerate(PROGRAM.split("\n"), 1) if line.en
 def run(tmp_path):
     """Runs a checker on the program, beside a copy of the package's Python files."""
     (tmp_path / "program.py").write_text(PROGRAM)
-    compiled = shutil.ignore_patterns("__pycache__", "*.so")
+    compiled = shutil.ignore_patterns("__pycache__", "*.so", "*.pyd")
     shutil.copytree(Path(tercel.__file__).parent, tmp_path / "tercel", ignore=compiled)
 
     def run(checker, *options):

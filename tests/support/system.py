@@ -64,9 +64,10 @@ def alarm(handler, of_cpu_time=False):
         raise_signal = getattr(ctypes.cdll.ucrtbase, "raise")
 
         def start(seconds):
-            if timer:
-                kernel32.DeleteTimerQueueTimer(None, timer, _ALL_BITS)
-                timer.value = None
+            # It is forgotten first, since the handler may raise at any point.
+            last, timer.value = ctypes.c_void_p(timer.value), None
+            if last:
+                kernel32.DeleteTimerQueueTimer(None, last, _ALL_BITS)
             if seconds:
                 due = raise_signal, ctypes.c_void_p(number), int(seconds * 1000), 0, 0
                 assert kernel32.CreateTimerQueueTimer(ctypes.byref(timer), None, *due)

@@ -9,6 +9,8 @@
 #undef _PyGC_FINALIZED
 #include <internal/pycore_dict.h>
 #undef Py_BUILD_CORE
+/* Without the GIL it includes mimalloc's header, which under clang-cl defines this keyword away. */
+#undef _Atomic
 #endif
 
 typedef struct {

@@ -3,10 +3,10 @@
 # on x86-64, python3 and micromamba, and installs the rest with apt-get or under build.
 #
 # Usage: tools/windows.sh quick             an unoptimised build, and the tests nearest the platform
-#        tools/windows.sh full              the wheel's build, and every test
+#        tools/windows.sh full              the wheel's build, and every test; then `quick` on 3.14t
 #        tools/windows.sh bench [ARGS...]   that build against orjson. ARGS go to bench/run.py
 #        tools/windows.sh pytest [ARGS...]  some tests again, on the core that was built last
-# WINDOWS_PYTHON chooses another CPython, such as 3.11.
+# WINDOWS_PYTHON chooses another CPython, such as 3.11, or 3.14t for `quick`.
 #
 # As for the wheel, meson drives clang-cl, and the module runs on Microsoft's ucrtbase.dll. In place of
 # Microsoft's SDK there are Wine's headers and import libraries, and the files in tools/windows.
@@ -30,8 +30,6 @@ export WINEDLLOVERRIDES='mscoree,mshtml,winedbg.exe,winemenubuilder.exe=;ucrtbas
 # clang-cl and lld-link find the SDK through these, as they do on Windows.
 export INCLUDE="$PWD/tools/windows;/usr/include/wine/wine/msvcrt;/usr/include/wine/wine/windows"
 export LIB=$work/lib
-# Many tests start a child, which must not have to compile its imports again.
-export PYTHONPYCACHEPREFIX=$place/bytecode
 unset CC CFLAGS LDFLAGS PYTHONPATH PYTHONDONTWRITEBYTECODE
 
 # Files, pipes, consoles, signals, stacks, the size of `long`, and a pass over each format.
@@ -62,12 +60,16 @@ make_toolchain() {
 
 # make_library SOURCE RESULT
 make_library() {
-    clang-cl /nologo /LD /MD /O1 -fuse-ld=lld -imsvc "$root/include" /Fo"$place/" \
+    local flags=()
+    [[ $version != *t ]] || flags+=(-DPy_GIL_DISABLED)
+    clang-cl /nologo /LD /MD /O1 -fuse-ld=lld -imsvc "$root/include" "${flags[@]}" /Fo"$place/" \
         /Fe"$2" "$1" /link /libpath:"$root/libs" advapi32.lib kernel32.lib
 }
 
 install_python() {
-    micromamba create -y -q --platform win-64 -p "$root" -c conda-forge "python=$version" >/dev/null
+    local package=python=${version%t}
+    [[ $version != *t ]] || package+="=*_cp${version/./}"
+    micromamba create -y -q --platform win-64 -p "$root" -c conda-forge "$package" >/dev/null
     ln -sfn include "$root/Include"
     cp tools/windows/sitecustomize.py "$root/Lib"
     make_library tools/windows/bcryptprimitives.c "$root/bcryptprimitives.dll"
@@ -82,7 +84,7 @@ END
 
 # install_wheels ARGUMENTS... Unlike pip, uv can choose the dependencies for another platform.
 install_wheels() {
-    uv pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version "$version" \
+    uv pip install --quiet --python-platform x86_64-pc-windows-msvc --python-version "${version%t}" \
         --only-binary :all: --target "$site" "$@"
 }
 
@@ -116,7 +118,8 @@ END
 # Under Wine, CPython cannot start if a standard stream is a file, so it is given pipes.
 python() {
     cp -rp python/tercel "$site"
-    wine "$root/python.exe" "$@" < <(:) 2>&1 | cat
+    # Many tests start a child, which must find its imports compiled whatever drive it is on.
+    PYTHONPYCACHEPREFIX="Z:${place//\//\\}\\bytecode" wine "$root/python.exe" "$@" < <(:) 2>&1 | cat
 }
 
 # The core must choose what the processor has, and must be able to use CPython's layouts.
@@ -136,7 +139,7 @@ pytest() {
         make_library "tests/support/$name.c" "$place/_$name.pyd"
     done
     # The workers must collect the same tests in the same order, so they share a seed for hashes.
-    TERCEL_COMPILED=$place PYTHONHASHSEED=$((RANDOM + 1)) \
+    TERCEL_COMPILED=Z:$place PYTHONHASHSEED=$((RANDOM + 1)) \
         python -m pytest -o cache_dir="$place/cache" "$@"
 }
 
@@ -165,7 +168,8 @@ each_core=(-n "$(nproc)" --dist worksteal)
 
 case $task in
 quick)
-    install_wheels --group test
+    # Only pure Python, which a free-threaded interpreter takes too.
+    install_wheels pytest pytest-xdist annotated-types attrs rich typing-extensions tzdata
     build quick -Doptimization=0 -Db_ndebug=false -Dc_args=-Dalways_inline=unused
     check_choices
     pytest "${each_core[@]}" "${nearest_tests[@]}"
@@ -176,6 +180,8 @@ full)
     check_choices
     pytest "${each_core[@]}" -rfEs --junit-xml "$place/full.xml"
     check_few_skipped "$place/full.xml"
+    # Without the GIL, CPython's headers differ much on Windows.
+    [ -n "${WINDOWS_PYTHON-}" ] || WINDOWS_PYTHON=3.14t tools/windows.sh quick
     ;;
 bench)
     # The group `bench` has a package without wheels for Windows, which this race does not need.

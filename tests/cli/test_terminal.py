@@ -69,7 +69,7 @@ def test_controls_in_messages_are_escaped(cli):
         cli("show", name + HOSTILE, status=2),
         cli("show", name, HOSTILE, status=2),
     ]:
-        assert is_harmless(result.out + result.err) and "\\x1b" in result.out + result.err
+        assert is_harmless(result.out + result.err) and "\\x9b" in result.out + result.err
 
 
 def test_binary_is_kept_from_the_terminal(cli):

@@ -51,9 +51,10 @@ def test_the_cluster_listens_on_loopback_only(client):
     processes = [psutil.Process(), *map(psutil.Process, client.run(os.getpid).values())]
     assert len({process.pid for process in processes}) == 3
     sockets = [each for process in processes for each in process.net_connections()]
-    if not sockets and sys.platform == "win32":
-        pytest.skip("the system does not tell whose sockets are whose, as Wine does not")
-    assert {each.laddr.ip for each in sockets if each.status == "LISTEN"} == {"127.0.0.1"}
+    listening = {each.laddr.ip for each in sockets if each.status == "LISTEN"}
+    if not listening and sys.platform == "win32":
+        pytest.skip("the system does not list the sockets that listen, as Wine does not")
+    assert listening == {"127.0.0.1"}
 
 
 def test_classes_that_workers_cannot_import(client, path, tmp_path):

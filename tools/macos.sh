@@ -42,7 +42,7 @@ c = ['$zig', 'cc', '-target', '$1-macos.$oldest_macos', '-mcpu=$2', '-fno-saniti
 ar = ['$zig', 'ar']
 strip = 'true'
 [built-in options]
-c_link_args = ['$3/lib/libpython$version.dylib', '-Wl,-z,defs']
+c_link_args = ['$3/lib/libpython$version.dylib', '-Wl,-undefined,error']
 [host_machine]
 system = 'darwin'
 subsystem = 'macos'

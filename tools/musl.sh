@@ -17,26 +17,35 @@ root=$work/root
 # The Debian release whose sources are built, and its CPython.
 release=trixie version=3.13
 site=$root/lib/python$version/site-packages
+# The wheels' libraries have packed relocations, and crash under a musl before 1.2.4. The tests of
+# allocation failure unwind the stack, which needs an index that musl-gcc does not ask for.
+link_flags=-Wl,--dynamic-linker=$root/usr/lib/$cpu-linux-musl/libc.so,--eh-frame-hdr
 unset CC CFLAGS LDFLAGS PYTHONPATH
 
-# fetch_sources PACKAGES... unpacks each as its authors released it, from the system's own mirror.
-fetch_sources() {
+# release_apt ARGUMENTS... runs apt-get on that release, from the system's own mirror.
+release_apt() {
     mkdir -p "$work"/apt/{lists/partial,parts}
     local mirror keys=/usr/share/keyrings/debian-archive-keyring.gpg
     mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' | sed -n 1p)
-    echo "deb-src [signed-by=$keys] $mirror $release main" >"$work/apt/sources.list"
-    local apt=(
-        apt-get -qq -o "Dir::State=$work/apt" -o "Dir::Cache=$work/apt"
-        -o "Dir::Etc::SourceList=$work/apt/sources.list" -o "Dir::Etc::SourceParts=$work/apt/parts"
-        -o APT::Sandbox::User="$(id -un)"
-    )
-    "${apt[@]}" update
+    printf "%s [signed-by=$keys] $mirror $release main\n" deb deb-src >"$work/apt/sources.list"
+    apt-get -qq -o "Dir::State=$work/apt" -o Dir::State::status=/dev/null -o "Dir::Cache=$work/apt" \
+        -o "Dir::Etc::SourceList=$work/apt/sources.list" -o "Dir::Etc::SourceParts=$work/apt/parts" \
+        -o APT::Sandbox::User="$(id -un)" "$@"
+}
+
+# fetch SOURCE_PACKAGES... unpacks each as its authors released it, and the release's musl.
+fetch() {
+    release_apt update
     rm -rf "$work/sources"
+    mkdir -p "$work/sources" "$root"
+    cd "$work/sources"
     for package; do
-        mkdir -p "$work/sources/$package"
-        (cd "$work/sources" && "${apt[@]}" source --download-only "$package")
-        tar -xf "$work/sources/$package"_*.orig.tar.?z -C "$work/sources/$package" --strip-components=1
+        release_apt source --download-only "$package"
+        mkdir "$package"
+        tar -xf "$package"_*.orig.tar.?z -C "$package" --strip-components=1
     done
+    release_apt download musl
+    dpkg-deb -x musl_*.deb "$root"
 }
 
 # Its threads keep musl's default stack of 128 KiB, which is less than Alpine's CPython gives them.
@@ -70,21 +79,28 @@ compile_python() {
     $CC -shared -fPIC sqlite3.c -o "$root/lib/libsqlite3.so"
     cp sqlite3.h "$root/include"
 
+    # Only because pyarrow imports ssl.
+    cd ../openssl
+    CFLAGS=-fPIC ./Configure --prefix="$root" --libdir=lib no-{apps,asm,docs,engine,legacy,quic,shared,tests}
+    make install_dev
+
     cd "../python$version"
+    LDFLAGS+=" $link_flags"
     # musl-gcc gives the name of the system's platform, which has glibc.
     sed -i 's/$CC --print-multiarch/true/' configure
     ./configure --prefix="$root" --without-{ensurepip,static-libpython,system-libmpdec,mimalloc} \
-        --disable-test-modules OPT=-DNDEBUG
+        --with-openssl="$root" --disable-test-modules OPT=-DNDEBUG
     make
-    make install COMPILEALL_OPTS='-x .'
+    make install
 }
 
 build_python() {
-    install_debian autoconf automake libltdl-dev libtool make pkgconf tcl xz-utils
-    fetch_sources zlib bzip2 xz-utils libffi sqlite3 "python$version"
+    install_debian autoconf automake libltdl-dev libtool make perl pkgconf tcl xz-utils
+    apt-get update -qq
+    (fetch zlib bzip2 xz-utils libffi sqlite3 openssl "python$version")
     echo "Building CPython $version against musl. The log is $work/python.log"
     (compile_python) >"$work/python.log" 2>&1
-    "$root/bin/python3" -c 'import bz2, ctypes, lzma, sqlite3, zlib, _decimal'
+    "$root/bin/python3" -c 'import bz2, ctypes, lzma, sqlite3, ssl, zlib, _decimal'
 }
 
 # pymongo has no wheel for musl. From its wheel for glibc, the Python code alone is loaded.
@@ -130,11 +146,18 @@ quick() {
 full() {
     once "$root/has-python" build_python
     once "$root/has-packages" install_packages
-    build_core "$root/bin/python3"
+    build_core "$root/bin/python3" -Dc_link_args=-Wl,--eh-frame-hdr
     rm -rf "$site/tercel"
     cp -r python/tercel "$site"
     cp "$work"/full/src/_core*.so "$site/tercel"
-    CC=musl-gcc "$root/bin/python3" -m pytest -p no:cacheprovider "$@"
+    printf '#!%s\nfrom tercel._cli import run\nrun()\n' "$root/bin/python3" >"$root/bin/tercel"
+    chmod +x "$root/bin/tercel"
+    # The unwinder of Debian's gcc needs glibc, so the tests take the one in numpy's wheel.
+    local unwinder=("$site"/numpy.libs/libgcc_s*)
+    export CC="musl-gcc $link_flags -Wl,--no-as-needed,-rpath,$site/numpy.libs $unwinder"
+    [ $# -gt 0 ] || set -- -n "$(nproc)" --dist worksteal
+    # The workers must collect the same tests in the same order, so they share a seed for hashes.
+    PYTHONHASHSEED=1 "$root/bin/python3" -m pytest -p no:cacheprovider "$@"
 }
 
 mkdir -p "$work"

@@ -3,7 +3,6 @@
 import asyncio
 import enum
 import json
-import socket
 import subprocess
 import sys
 from collections import OrderedDict
@@ -352,12 +351,17 @@ print(JSONResponse(asyncio.run(body(set[int])(request))).body)
 
 def test_the_example_under_uvicorn():
     pytest.importorskip("uvicorn")
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        port = listener.getsockname()[1]
-        command = [sys.executable, "-m", "uvicorn", "--app-dir", ROOT / "examples", "shop:app"]
-        command += ["--fd", str(listener.fileno())]
-        server = subprocess.Popen(command, env=child_environment(), pass_fds=[listener.fileno()])
+    code = """if True:
+        import socket, uvicorn
+        listener = socket.create_server(("127.0.0.1", 0))
+        print(listener.getsockname()[1], flush=True)
+        uvicorn.Server(uvicorn.Config("shop:app", access_log=False)).run([listener])
+    """
+    options = {"cwd": ROOT / "examples", "env": child_environment(), "stdout": subprocess.PIPE}
+    server = subprocess.Popen([sys.executable, "-c", code], **options)
     try:
+        with server.stdout:
+            port = int(server.stdout.readline())
         with httpx.Client(
             base_url=f"http://127.0.0.1:{port}", timeout=60, trust_env=False
         ) as client:

@@ -166,6 +166,10 @@ def fail_each_allocation(library, fmt):
     allocator, failures = Allocator(library), 0
     for name, call in checked_calls(allocator, fmt):
         print(name, flush=True)
+        # In 3.13.5, PyDict_SetDefault corrupts a dict that cannot grow, and making a class calls
+        # it. 3.13.16 passes.
+        if name.startswith("definitions") and (3, 13) <= sys.version_info < (3, 13, 16):
+            continue
         # These versions leak any class with a metaclass if they run out of memory in making it.
         may_leak = name.startswith("definitions") and sys.version_info < (3, 15)
         failures += sum(sweep(allocator, call, persists, may_leak) for persists in (False, True))

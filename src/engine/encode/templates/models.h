@@ -189,9 +189,7 @@ static uint8_t *encode_formed_model(tc_writer *w, uint8_t *p, PyObject *object, 
                                     int depth);
 
 /* Whether nothing needs to see each object that a form makes: no hook, stream or pause. */
-TC_INLINE bool may_skip_objects(const tc_writer *w) {
-    return w->e.inline_types.ways;
-}
+TC_INLINE bool may_skip_objects(const tc_writer *w) { return w->e.inline_types.ways; }
 
 /* A borrowed value, with a held form that has been narrowed. */
 TC_OUTLINE uint8_t *encode_with_form(tc_writer *w, uint8_t *p, PyObject *value, tc_form *form,

@@ -27,6 +27,8 @@ T = TypeVar("T")
 def client(tmp_path_factory):
     settings = {"host": "127.0.0.1", "n_workers": 2, "threads_per_worker": 1}
     with (
+        # By default the cluster gives up on a worker that takes 15 seconds to start again.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "120s"}),
         distributed.LocalCluster(
             **settings,
             dashboard_address=None,
